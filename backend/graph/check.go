@@ -1,0 +1,123 @@
+package graph
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Check returns the named entry if the inputs fit it: all are present, rows agree,
+// segments cover their rows and indices are in range. A backend that calls it
+// needs no bounds checks of its own.
+func (p *Program) Check(entry string, in Inputs) (*Entry, error) {
+	e, ok := p.Entries[entry]
+	if !ok {
+		return nil, fmt.Errorf("graph: no entry %q", entry)
+	}
+	c := checker{nodes: e.Nodes, in: in, rows: make([]int, len(e.Nodes)), params: p.Params}
+	for i, n := range e.Nodes {
+		var err error
+		if c.rows[i], err = c.node(n); err != nil {
+			return nil, fmt.Errorf("graph: entry %s, node %d (%s): %w", entry, i, n.Op, err)
+		}
+	}
+	return e, nil
+}
+
+type checker struct {
+	nodes  []Node
+	params []Param // those not yet passed; nodes name them in this order
+	in     Inputs
+	rows   []int // of each node; for segments, the rows that they cover
+}
+
+// node checks n's arguments and returns its number of rows.
+func (c *checker) node(n Node) (int, error) {
+	switch n.Op {
+	case OpFloats, OpIndices, OpSegments:
+		return inputRows(n, c.in[n.Name])
+	case OpParam:
+		c.params = c.params[slices.IndexFunc(c.params, func(p Param) bool { return p.Name == n.Name }):]
+		return c.params[0].Shape[0], nil
+	}
+	a := n.Args
+	rows := c.rows[a[0]]
+	switch n.Op {
+	case OpSelect:
+		return c.rows[a[1]], c.below(a[1], rows)
+	case OpJoin:
+		for _, arg := range a[1:] {
+			rows += c.rows[arg]
+		}
+		return rows, nil
+	case OpMatMul:
+		return rows, c.have(n.Cols, a[1])
+	case OpAdd, OpMul, OpBiLSTM, OpSegmentSoftmax:
+		return rows, c.have(rows, a[1])
+	case OpSegmentSum, OpSegmentMax:
+		return c.segments(a[1]).Count(), c.have(rows, a[1])
+	case OpCrossEntropy:
+		return 1, errors.Join(c.have(rows, a[1], a[2]), c.below(a[1], c.nodes[a[0]].Cols))
+	case OpAttention:
+		return rows, errors.Join(c.have(rows, a[3]), c.have(c.rows[a[1]], a[2]), c.have(c.rows[a[1]], a[4:]...),
+			paired(c.segments(a[3]), c.segments(a[4])))
+	default:
+		return rows, nil
+	}
+}
+
+func inputRows(n Node, in Input) (int, error) {
+	switch in := in.(type) {
+	case Tensor:
+		if n.Op == OpFloats && len(in.Shape) == 2 && in.Shape[1] == n.Cols && len(in.Data) == Size(in.Shape) {
+			return in.Shape[0], nil
+		}
+	case Indices:
+		if n.Op == OpIndices {
+			return len(in), nil
+		}
+	case Segments:
+		if n.Op == OpSegments && len(in) > 0 && in[0] == 0 && slices.IsSorted(in) {
+			return int(in[len(in)-1]), nil
+		}
+	}
+	return 0, fmt.Errorf("input %s is missing or malformed", n.Name)
+}
+
+func (c *checker) segments(node int) Segments {
+	s, _ := c.in[c.nodes[node].Name].(Segments)
+	return s
+}
+
+func (c *checker) have(rows int, nodes ...int) error {
+	for _, node := range nodes {
+		if c.rows[node] != rows {
+			return fmt.Errorf("an argument has %d rows where %d are needed", c.rows[node], rows)
+		}
+	}
+	return nil
+}
+
+// below checks the range of node's values, if they are indices.
+func (c *checker) below(node, limit int) error {
+	name := c.nodes[node].Name
+	indices, _ := c.in[name].(Indices)
+	for _, i := range indices {
+		if i < 0 || int(i) >= limit {
+			return fmt.Errorf("input %s has index %d, outside [0, %d)", name, i, limit)
+		}
+	}
+	return nil
+}
+
+func paired(queries, keys Segments) error {
+	if len(queries) != len(keys) {
+		return fmt.Errorf("%d sequences of queries but %d of keys", queries.Count(), keys.Count())
+	}
+	for i := range queries.Count() {
+		if queries.Len(i) > 0 && keys.Len(i) == 0 {
+			return fmt.Errorf("sequence %d has queries but no keys", i)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,154 @@
+package graph
+
+// apply adds a node whose first argument is the matrix v. ok is the operation's
+// rule for columns, and need states that rule.
+func (v Value) apply(n Node, ok bool, need string, args ...Value) Value {
+	v.b.require(v.isMatrix(), "%s needs a matrix", n.Op)
+	v.b.require(ok, "%s of %d columns needs %s", n.Op, v.Cols(), need)
+	return v.b.add(n, append([]Value{v}, args...)...)
+}
+
+// Select returns the rows of v that indices name. On a parameter it is an embedding.
+func (v Value) Select(indices Value) Value {
+	return v.apply(Node{Op: OpSelect, Cols: v.Cols()}, indices.is(OpIndices), "indices", indices)
+}
+
+// Join returns the rows of v followed by those of each other matrix.
+func (v Value) Join(others ...Value) Value {
+	ok := true
+	for _, o := range others {
+		ok = ok && o.isMatrix() && o.Cols() == v.Cols()
+	}
+	return v.apply(Node{Op: OpJoin, Cols: v.Cols()}, ok, "matrices as wide", others...)
+}
+
+// Linear returns v·weightᵀ + bias, for parameters of shape [out, in] and [out].
+// The bias is optional.
+func (v Value) Linear(weight, bias Value) Value {
+	out, args := 0, []Value{weight}
+	if shape := weight.shape(); len(shape) == 2 {
+		out = shape[0]
+	}
+	ok := weight.isParam(out, v.Cols())
+	if !bias.IsZero() {
+		ok, args = ok && bias.isParam(out), append(args, bias)
+	}
+	return v.apply(Node{Op: OpLinear, Cols: out}, ok, "parameters of shape [out, in] and [out]", args...)
+}
+
+// MatMul returns v·otherᵀ, where other is any matrix that has the given number of
+// rows when the program runs.
+func (v Value) MatMul(other Value, rows int) Value {
+	ok := other.isMatrix() && other.Cols() == v.Cols() && rows > 0
+	return v.apply(Node{Op: OpMatMul, Cols: rows}, ok, "a matrix as wide", other)
+}
+
+// Add returns the sum of two matrices of one shape.
+func (v Value) Add(other Value) Value {
+	ok := other.isMatrix() && other.Cols() == v.Cols()
+	return v.apply(Node{Op: OpAdd, Cols: v.Cols()}, ok, "a matrix as wide", other)
+}
+
+// Mul multiplies element by element. If other has one column, it scales v's rows.
+func (v Value) Mul(other Value) Value {
+	ok := other.isMatrix() && (other.Cols() == v.Cols() || other.Cols() == 1)
+	return v.apply(Node{Op: OpMul, Cols: v.Cols()}, ok, "a matrix as wide, or one column", other)
+}
+
+// Scale multiplies by a constant.
+func (v Value) Scale(factor float64) Value {
+	if factor == 1 {
+		return v
+	}
+	return v.apply(Node{Op: OpScale, Cols: v.Cols(), Scalar: factor}, true, "")
+}
+
+// GELU is the exact form, x·Φ(x).
+func (v Value) GELU() Value { return v.apply(Node{Op: OpGELU, Cols: v.Cols()}, true, "") }
+
+// LayerNorm gives each row mean 0 and variance 1, then scales and shifts it.
+func (v Value) LayerNorm(weight, bias Value, epsilon float64) Value {
+	ok := weight.isParam(v.Cols()) && bias.isParam(v.Cols())
+	return v.apply(Node{Op: OpLayerNorm, Cols: v.Cols(), Scalar: epsilon}, ok, "two vectors as wide", weight, bias)
+}
+
+// L2Norm divides each row by its length, or by epsilon if that is greater.
+func (v Value) L2Norm(epsilon float64) Value {
+	return v.apply(Node{Op: OpL2Norm, Cols: v.Cols(), Scalar: epsilon}, true, "")
+}
+
+// Dropout zeroes a share of the values in training, and scales up the rest.
+func (v Value) Dropout(rate float64) Value {
+	if rate == 0 {
+		return v
+	}
+	return v.apply(Node{Op: OpDropout, Cols: v.Cols(), Scalar: rate}, isRate(rate), "a rate in [0, 1)")
+}
+
+// Attention says who attends to whom: sequence i of Queries to sequence i of Keys,
+// which must not be empty if it has queries.
+type Attention struct {
+	Queries, Keys Value // segments
+	Heads         int
+	Causal        bool    // a row sees no later row; Queries and Keys are one value
+	Dropout       float64 // on the attention weights
+	Bias          Value   // optional: a row for each key and a column for each head, added to the scores
+}
+
+// Attention is scaled dot-product attention of the queries v, split into heads.
+func (v Value) Attention(keys, values Value, a Attention) Value {
+	v.b.require(a.Queries.is(OpSegments) && a.Keys.is(OpSegments), "attention needs segments")
+	v.b.require(!a.Causal || a.Queries == a.Keys, "causal attention needs one set of segments")
+	v.b.require(isRate(a.Dropout), "attention needs a dropout rate in [0, 1)")
+	args := []Value{keys, values, a.Queries, a.Keys}
+	if !a.Bias.IsZero() {
+		v.b.require(a.Bias.isMatrix() && a.Bias.Cols() == a.Heads, "attention needs a bias column for each head")
+		args = append(args, a.Bias)
+	}
+	ok := keys.isMatrix() && values.isMatrix() && keys.Cols() == v.Cols() && values.Cols() == v.Cols() &&
+		a.Heads > 0 && v.Cols()%a.Heads == 0
+	n := Node{Op: OpAttention, Cols: v.Cols(), Scalar: a.Dropout, Heads: a.Heads, Causal: a.Causal}
+	return v.apply(n, ok, "keys and values as wide, and heads that divide the width", args...)
+}
+
+// LSTM holds one direction's parameters, with the gates in the order i, f, g, o.
+type LSTM struct {
+	Input, Hidden         Value // [4·hidden, in] and [4·hidden, hidden]
+	InputBias, HiddenBias Value // [4·hidden]
+}
+
+// BiLSTM reads each sequence in both directions, from a zero state. A row of the
+// result is the forward state followed by the backward one.
+func (v Value) BiLSTM(segments Value, forward, backward LSTM) Value {
+	h := forward.Hidden.Cols()
+	ok, args := segments.is(OpSegments), []Value{segments}
+	for _, d := range []LSTM{forward, backward} {
+		ok = ok && d.Input.isParam(4*h, v.Cols()) && d.Hidden.isParam(4*h, h) &&
+			d.InputBias.isParam(4*h) && d.HiddenBias.isParam(4*h)
+		args = append(args, d.Input, d.Hidden, d.InputBias, d.HiddenBias)
+	}
+	return v.apply(Node{Op: OpBiLSTM, Cols: 2 * h}, ok, "segments and parameters of matching shapes", args...)
+}
+
+// CrossEntropy returns the 1×1 sum of each row's loss times its weight, for logits
+// v. Targets are indices of classes or rows of probabilities; weights have one column.
+func (v Value) CrossEntropy(targets, weights Value) Value {
+	ok := (targets.is(OpIndices) || targets.isMatrix() && targets.Cols() == v.Cols()) &&
+		weights.isMatrix() && weights.Cols() == 1
+	return v.apply(Node{Op: OpCrossEntropy, Cols: 1}, ok, "targets and a column of weights", targets, weights)
+}
+
+// SegmentSoftmax normalises each column within each sequence.
+func (v Value) SegmentSoftmax(segments Value) Value { return v.bySegment(OpSegmentSoftmax, segments) }
+
+// SegmentSum returns a row for each sequence: its sum, or zeros if it is empty.
+func (v Value) SegmentSum(segments Value) Value { return v.bySegment(OpSegmentSum, segments) }
+
+// SegmentMax returns a row for each sequence: its maxima, or zeros if it is empty.
+func (v Value) SegmentMax(segments Value) Value { return v.bySegment(OpSegmentMax, segments) }
+
+func (v Value) bySegment(op Op, segments Value) Value {
+	return v.apply(Node{Op: op, Cols: v.Cols()}, segments.is(OpSegments), "segments", segments)
+}
+
+func isRate(rate float64) bool { return rate >= 0 && rate < 1 }

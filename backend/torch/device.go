@@ -1,0 +1,78 @@
+//go:build libtorch
+
+package torch
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// A device is numbered as in gotch: a CUDA index, or cpu.
+type device int32
+
+const cpu device = -1
+
+func parseDevice(name string) (device, error) {
+	switch name {
+	case "", "cpu":
+		return cpu, nil
+	case "cuda":
+		return 0, nil
+	}
+	if number, ok := strings.CutPrefix(name, "cuda:"); ok {
+		if n, err := strconv.ParseUint(number, 10, 7); err == nil {
+			return device(n), nil
+		}
+	}
+	return 0, fmt.Errorf("torch: unknown device %q: use cpu, cuda or cuda:N", name)
+}
+
+// queues maps a device to the channel that feeds its thread.
+var queues sync.Map
+
+// do runs job on the one thread that serves d, and waits for it. libtorch keeps
+// errors and the gradient mode per thread, and starts a pool of workers for every
+// thread that calls it; with one caller, models take turns on one pool.
+func (d device) do(ctx context.Context, job func(*scope) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	done := make(chan error, 1)
+	run := func() {
+		s := &scope{device: d}
+		err := job(s)
+		s.release()
+		if err == nil {
+			err = s.err
+		}
+		done <- err
+	}
+	select {
+	case d.queue() <- run:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	err := <-done
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+func (d device) queue() chan<- func() {
+	entry, started := queues.LoadOrStore(d, make(chan func()))
+	jobs := entry.(chan func())
+	if !started {
+		go func() {
+			runtime.LockOSThread()
+			for job := range jobs {
+				job()
+			}
+		}()
+	}
+	return jobs
+}

@@ -1,0 +1,145 @@
+//go:build libtorch
+
+package torch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+
+	"github.com/sugarme/gotch/libtch"
+
+	"github.com/erc/erc/backend/graph"
+)
+
+// Backend is a [graph.TrainingBackend]. The zero value uses the CPU.
+type Backend struct {
+	Device  string // "cpu", "cuda" or "cuda:N"
+	Threads int    // for work on the CPU; 0 means GOMAXPROCS
+}
+
+// Name returns "torch".
+func (Backend) Name() string { return "torch" }
+
+// Load copies the weights to the device.
+func (b Backend) Load(ctx context.Context, p *graph.Program, w graph.Weights) (graph.Runner, error) {
+	r, err := b.load(ctx, p, w, false)
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Train takes four times the memory of Load, and more for each batch.
+func (b Backend) Train(ctx context.Context, p *graph.Program, w graph.Weights) (graph.Trainer, error) {
+	r, err := b.load(ctx, p, w, true)
+	if err != nil {
+		return nil, err
+	}
+	return trainer{r}, nil
+}
+
+func (b Backend) load(ctx context.Context, p *graph.Program, w graph.Weights, training bool) (*runner, error) {
+	d, err := parseDevice(b.Device)
+	if err != nil {
+		return nil, err
+	}
+	r := &runner{program: p, device: d, threads: b.Threads, params: map[string]*param{}, losses: map[string]tensor{}}
+	if r.threads <= 0 {
+		r.threads = runtime.GOMAXPROCS(0)
+	}
+	if err := r.do(ctx, func(s *scope) error { s.zeros(1); return nil }); err != nil {
+		return nil, fmt.Errorf("torch: cannot use device %q: %w", b.Device, err)
+	}
+	for _, declared := range p.Params {
+		if err := r.add(ctx, declared, w, training); err != nil {
+			return nil, errors.Join(err, r.Close())
+		}
+	}
+	return r, nil
+}
+
+const slots = graph.SecondMoment + 1
+
+type param struct {
+	graph.Param
+	slot [slots]tensor // only the weight, outside training
+}
+
+// A runner's tensors are touched on its device's thread alone, so they need no lock.
+type runner struct {
+	program *graph.Program
+	device  device
+	threads int
+	params  map[string]*param // nil once closed
+	losses  map[string]tensor // a trainer's running sums
+}
+
+func (r *runner) add(ctx context.Context, declared graph.Param, w graph.Weights, training bool) error {
+	t, err := declared.Read(w)
+	if err != nil {
+		return err
+	}
+	return r.do(ctx, func(s *scope) error {
+		p := &param{Param: declared}
+		r.params[p.Name] = p
+		p.slot[graph.Weight] = s.keep(s.floats(t.Data, t.Shape...))
+		if training {
+			for slot := graph.Gradient; slot < slots; slot++ {
+				p.slot[slot] = s.keep(s.zeros(t.Shape...))
+			}
+			s.attachGradient(p.slot[graph.Weight], p.slot[graph.Gradient])
+		}
+		return nil
+	})
+}
+
+// do runs job on the device's thread, with gradients off.
+func (r *runner) do(ctx context.Context, job func(*scope) error) error {
+	return r.device.do(ctx, func(s *scope) error {
+		if r.params == nil {
+			return graph.ErrClosed
+		}
+		s.op(func(*tensor) { setThreads(r.threads) })
+		libtch.AtGradSetEnabled(0)
+		return job(s)
+	})
+}
+
+func (r *runner) Run(ctx context.Context, entry string, in graph.Inputs) (map[string]graph.Tensor, error) {
+	e, err := r.program.Check(entry, in)
+	if err != nil {
+		return nil, err
+	}
+	results := map[string]graph.Tensor{}
+	err = r.do(ctx, func(s *scope) error {
+		p := pass{scope: s, entry: e, in: in, params: r.params}
+		for name, t := range p.forward(ctx) {
+			results[name] = s.read(t)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+func (r *runner) Close() error {
+	return r.device.do(context.Background(), func(*scope) error {
+		for _, p := range r.params {
+			free(p.slot[:]...)
+		}
+		r.params = nil
+		r.dropLosses()
+		return nil
+	})
+}
+
+func (r *runner) dropLosses() {
+	for _, sum := range r.losses {
+		free(sum)
+	}
+	clear(r.losses)
+}

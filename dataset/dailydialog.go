@@ -1,0 +1,103 @@
+package dataset
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/erc/erc"
+)
+
+const endOfUtterance = "__eou__"
+
+// dailyDialogLabels are numbered as in the corpus's files.
+var dailyDialogLabels = []string{"none", "anger", "disgust", "fear", "happiness", "sadness", "surprise"}
+
+var dialoguesFile = regexp.MustCompile(`^dialogues_(text|train|validation|test)\.txt$`)
+
+func isDailyDialog(text string) bool {
+	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	return strings.Contains(first, endOfUtterance)
+}
+
+func parseDailyDialog(f *file) ([]erc.Conversation, error) {
+	var all []erc.Conversation
+	var lines []int
+	for n, line := range f.lines() {
+		c := erc.Conversation{ID: strconv.Itoa(len(all) + 1)}
+		if !strings.Contains(line, endOfUtterance) {
+			return nil, f.errorf(n, "no utterance ends in %s", endOfUtterance)
+		}
+		for i, text := range strings.Split(strings.TrimSuffix(line, endOfUtterance), endOfUtterance) {
+			if err := f.add(&c, n, erc.Utterance{Speaker: []string{"A", "B"}[i%2], Text: text}); err != nil {
+				return nil, err
+			}
+		}
+		all, lines = append(all, c), append(lines, n)
+	}
+
+	labels, err := f.emotionsFile()
+	if errors.Is(err, fs.ErrNotExist) {
+		f.warn(f.errorf(0, "it has no labels, since there is no %s beside it", filepath.Base(labels.name)))
+		return all, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return all, f.label(all, lines, labels)
+}
+
+// emotionsFile reads dialogues_emotion_train.txt for dialogues_train.txt, and so on.
+func (f *file) emotionsFile() (*file, error) {
+	dir, name := filepath.Split(f.name)
+	name = strings.Replace("dialogues_emotion_"+strings.TrimPrefix(name, "dialogues_"), "_text.", ".", 1)
+	labels := &file{name: filepath.Join(dir, name)}
+	if !f.onDisk {
+		return labels, fs.ErrNotExist
+	}
+	r, err := os.Open(labels.name)
+	if err != nil {
+		return labels, err
+	}
+	defer r.Close()
+	return labels, labels.load(r)
+}
+
+// label copies in the labels. It empties one conversation whose count of them is
+// wrong, as one of the public file's is; more means that the files do not belong together.
+func (f *file) label(all []erc.Conversation, lines []int, labels *file) error {
+	var mismatch error
+	i := 0
+	for n, line := range labels.lines() {
+		if i == len(all) {
+			return labels.errorf(n, "there are more lines than the %d conversations of %s", len(all), f.name)
+		}
+		c, numbers := &all[i], strings.Fields(line)
+		if len(numbers) != len(c.Utterances) {
+			if mismatch != nil {
+				return f.errorf(lines[i], "%d utterances but %d labels in %s, and an earlier line disagrees too: the files do not match",
+					len(c.Utterances), len(numbers), labels.name)
+			}
+			mismatch = f.errorf(lines[i], "skipped, since it has %d utterances but %d labels", len(c.Utterances), len(numbers))
+			c.Utterances, numbers = nil, nil
+		}
+		for j, number := range numbers {
+			class, err := strconv.Atoi(number)
+			if err != nil || class < 0 || class >= len(dailyDialogLabels) {
+				return labels.errorf(n, "label %d is not a number from 0 to %d", j+1, len(dailyDialogLabels)-1)
+			}
+			c.Utterances[j].Label = dailyDialogLabels[class]
+		}
+		i++
+	}
+	if i < len(all) {
+		return f.errorf(lines[i], "%s ends before this line's labels", labels.name)
+	}
+	if mismatch != nil {
+		f.warn(mismatch)
+	}
+	return nil
+}

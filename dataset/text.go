@@ -1,0 +1,92 @@
+package dataset
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/erc/erc"
+)
+
+// MaxLineBytes is the longest line that a file may have. A longer one fails with
+// [erc.ErrTooLarge].
+const MaxLineBytes = 64 << 20
+
+// A file is text on its way to a parser.
+type file struct {
+	Options
+	name   string
+	onDisk bool   // name is a path
+	text   string // valid UTF-8, each line ending in \n
+}
+
+func (f *file) errorf(line int, format string, args ...any) error {
+	return &ParseError{f.name, line, fmt.Errorf(format, args...)}
+}
+
+func (f *file) warn(warning error) {
+	if f.Warn != nil {
+		f.Warn(warning.Error())
+	}
+}
+
+// load reads UTF-8, or whatever a byte-order mark names.
+func (f *file) load(r io.Reader) error {
+	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	lines.Buffer(nil, MaxLineBytes)
+	lines.Split(new(lineSplitter).split)
+	var text strings.Builder
+	n := 1
+	for ; lines.Scan(); n++ {
+		if line := lines.Bytes(); !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return f.errorf(n, "this is not UTF-8 text: save the file as UTF-8")
+		}
+		text.Write(lines.Bytes())
+		text.WriteByte('\n')
+	}
+	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+		return f.errorf(n, "%w: a line is longer than %d bytes", erc.ErrTooLarge, MaxLineBytes)
+	} else if err != nil {
+		return &ParseError{File: f.name, Err: err}
+	}
+	f.text = text.String()
+	return nil
+}
+
+// A lineSplitter is bufio.ScanLines without rescanning, which is quadratic when a
+// long line arrives in small pieces.
+type lineSplitter struct{ searched int }
+
+func (s *lineSplitter) split(data []byte, atEOF bool) (int, []byte, error) {
+	if !atEOF && bytes.IndexByte(data[s.searched:], '\n') < 0 {
+		s.searched = len(data)
+		return 0, nil, nil
+	}
+	s.searched = 0
+	return bufio.ScanLines(data, atEOF)
+}
+
+// lines yields each line that is not blank, trimmed, with its number.
+func (f *file) lines() iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		n := 0
+		for line := range strings.Lines(f.text) {
+			n++
+			if line = strings.TrimSpace(line); line != "" && !yield(n, line) {
+				return
+			}
+		}
+	}
+}
+
+func startsWith(prefix string) func(string) bool {
+	return func(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), prefix) }
+}

@@ -1,0 +1,153 @@
+// Package erc tells a program how each speaker in a conversation feels, turn by
+// turn, from what has been said so far.
+//
+// [Open] loads a model folder. Give the model a whole [Conversation], or follow a
+// live one with a [Session]. The engine that does the arithmetic ([Backend]) and
+// the search for similar training utterances ([Retriever]) can both be replaced.
+//
+// Errors never quote an utterance.
+package erc
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/erc/erc/backend/graph"
+)
+
+// An Utterance is one speaker's turn.
+type Utterance struct {
+	Speaker string    `json:"speaker"`
+	Text    string    `json:"text"`
+	Label   string    `json:"label,omitempty"` // gold; no classifier reads it
+	ID      string    `json:"id,omitempty"`    // optional, echoed in output
+	Time    time.Time `json:"time,omitzero"`   // optional
+}
+
+// A Conversation lists utterances from first to last.
+type Conversation struct {
+	ID         string      `json:"id,omitempty"`
+	Utterances []Utterance `json:"utterances"`
+}
+
+// A Prediction is a classifier's answer for one utterance.
+type Prediction struct {
+	Label      string
+	Confidence float64    // the chance that Label is right, calibrated on held-out data
+	Scores     []Score    // every label, best first, summing to 1
+	Evidence   []Evidence // only with [WithEvidence], since it quotes people
+}
+
+// A Score is a label's probability.
+type Score struct {
+	Label       string
+	Probability float64
+}
+
+// Evidence is one thing that a prediction drew on.
+type Evidence struct {
+	Kind    EvidenceKind `json:"kind"`
+	Speaker string       `json:"speaker,omitempty"`
+	Text    string       `json:"text"`
+	Label   string       `json:"label,omitempty"` // the label that it points to, if any
+	Weight  float64      `json:"weight"`          // comparable within one kind
+}
+
+// An EvidenceKind says where evidence comes from.
+type EvidenceKind string
+
+// The kinds of evidence.
+const (
+	EarlierTurn EvidenceKind = "turn"    // a turn of this conversation
+	Example     EvidenceKind = "example" // a retrieved training utterance
+)
+
+// A Classifier labels conversations. It must be safe for concurrent use.
+type Classifier interface {
+	Labels() []string
+	// Classify returns a prediction for each utterance. Prediction i depends on the
+	// speakers and texts of utterances 0 to i only.
+	Classify(ctx context.Context, c Conversation) ([]Prediction, error)
+}
+
+// A Stepper is a classifier that can label one more turn without rereading the
+// conversation.
+type Stepper interface {
+	// Window is how many earlier turns can change a prediction.
+	Window() int
+	// Step labels u, which follows the turns that s stands for.
+	Step(ctx context.Context, s State, u Utterance) (Prediction, State, error)
+}
+
+// A State is a [Stepper]'s memory of a conversation, and nil at its start. It is
+// never changed once returned, and its size is bounded.
+type State any
+
+// A BulkClassifier is faster on many conversations together than on one at a time.
+// [ClassifyEach] makes use of it.
+type BulkClassifier interface {
+	ClassifyAll(ctx context.Context, cs []Conversation) ([][]Prediction, error)
+}
+
+// A Retriever finds training utterances that resemble a new one.
+type Retriever interface {
+	// Name is saved with a model. It must change with any setting that changes the hits.
+	Name() string
+	Index(ctx context.Context, c Corpus) (Searcher, error)
+}
+
+// A Corpus is a model's training utterances. A retriever must not change it.
+type Corpus struct {
+	Digest     string // names this exact corpus, so that an outside store can reuse its index
+	Utterances []Utterance
+}
+
+// A Searcher is an indexed corpus. It must be safe for concurrent use. If it is an
+// io.Closer, the model closes it.
+type Searcher interface {
+	// Search returns at most k distinct hits, best first. The query has no Label.
+	Search(ctx context.Context, query Utterance, k int) ([]Hit, error)
+}
+
+// SearchFunc adapts a function to [Searcher].
+type SearchFunc func(ctx context.Context, query Utterance, k int) ([]Hit, error)
+
+// Search calls f.
+func (f SearchFunc) Search(ctx context.Context, query Utterance, k int) ([]Hit, error) {
+	return f(ctx, query, k)
+}
+
+// A BatchSearcher is a searcher that is faster on many queries together.
+type BatchSearcher interface {
+	SearchAll(ctx context.Context, queries []Utterance, k int) ([][]Hit, error)
+}
+
+// A Hit is a retrieved utterance.
+type Hit struct {
+	Index int // into Corpus.Utterances
+	Score float64
+}
+
+// The engine's interfaces are declared in package graph, so that a backend need
+// not import this one.
+type (
+	// A Backend runs a model's arithmetic.
+	Backend = graph.Backend
+	// A Runner is a program that a Backend has loaded.
+	Runner = graph.Runner
+)
+
+// Progress reports on long work.
+type Progress struct {
+	Task        string // such as "stage 1"
+	Done, Total int    // in the task's own units; Done starts above 0 on resuming
+	Loss, Rate  float64
+	Note        string // a finding worth keeping; if set, the other fields are not
+}
+
+// Errors that callers can test for with errors.Is.
+var (
+	ErrTooLarge = errors.New("erc: input too large")
+	ErrClosed   = graph.ErrClosed
+)

@@ -1,0 +1,79 @@
+// Package cli is the erc command.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// Main runs the command and returns its exit status: 0, 1 for a failure, or 2 for
+// wrong usage.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+
+	c := &console{in: os.Stdin, out: os.Stdout, status: newStatus(os.Stderr)}
+	root := &cobra.Command{
+		Use:           "erc",
+		Short:         "Label how each speaker in a conversation feels, turn by turn",
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	started := false
+	for _, command := range []*cobra.Command{c.train(), c.eval(), c.classify(), c.inspect(), c.doctor()} {
+		run := command.RunE
+		command.RunE = func(command *cobra.Command, args []string) error {
+			started = true
+			return run(command, args)
+		}
+		command.Flags().SortFlags = false
+		root.AddCommand(command)
+	}
+
+	command, err := root.ExecuteContextC(ctx)
+	c.status.clear()
+	if err == nil {
+		return 0
+	}
+	if ctx.Err() != nil {
+		err = errors.New("interrupted")
+	}
+	c.status.say("erc: %v", err)
+	if _, wrong := errors.AsType[usageError](err); wrong || !started {
+		c.status.say("See '%s --help'.", command.CommandPath())
+		return 2
+	}
+	return 1
+}
+
+// A console is where commands read and write. Results go to out, and all else to status.
+type console struct {
+	in     io.Reader
+	out    io.Writer
+	status *status
+}
+
+// A usageError is a fault in the command line itself.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func required(command *cobra.Command, flags ...string) {
+	for _, name := range flags {
+		_ = command.MarkFlagRequired(name) // fails only for a flag that does not exist
+	}
+}
+
+func (c *console) printJSON(v any) error {
+	e := json.NewEncoder(c.out)
+	e.SetIndent("", "  ")
+	return e.Encode(v)
+}

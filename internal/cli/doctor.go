@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/erc/erc/backend/graph"
+	"github.com/erc/erc/hub"
+)
+
+func (c *console) doctor() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Say what is installed, what is missing and how to get it",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			ctx := command.Context()
+			w := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
+			line := func(name, found string, missing error) {
+				if missing != nil {
+					fmt.Fprintf(w, "missing\t%s\t%v\n", name, missing)
+				} else {
+					fmt.Fprintf(w, "ok\t%s\t%s\n", name, found)
+				}
+			}
+			line("erc", fmt.Sprintf("%s, %s/%s, %d cores", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0)), nil)
+			line("libtorch", libtorch.version, tryDevice(ctx, "cpu"))
+			if libtorch.backend != nil {
+				var missing error
+				if tryDevice(ctx, "cuda") != nil {
+					missing = errors.New("optional: it needs an NVIDIA GPU, and `make build` with LIBTORCH naming a CUDA build")
+				}
+				line("CUDA", "use --device cuda", missing)
+			}
+
+			cache := hub.FromEnvironment()
+			cache.Offline = true
+			dir, err := cache.Fetch(ctx, defaultBase, nil)
+			if err != nil {
+				err = fmt.Errorf("`erc train` downloads it into %s; --base names another BART or a folder", cache.Cache)
+			}
+			line(defaultBase, dir, err)
+			return w.Flush()
+		},
+	}
+}
+
+// tryDevice runs a small program.
+func tryDevice(ctx context.Context, device string) error {
+	backend, err := engineFlags{backend: "torch", device: device}.open()
+	if err != nil {
+		return err
+	}
+	var b graph.Builder
+	x := b.Floats("x", 1)
+	b.Entry("square", map[string]graph.Value{"y": x.MatMul(x, 1)})
+	program, err := b.Program()
+	if err != nil {
+		return err
+	}
+	runner, err := backend.Load(ctx, program, graph.WeightMap{})
+	if err != nil {
+		return err
+	}
+	_, err = runner.Run(ctx, "square", graph.Inputs{"x": graph.Matrix([]float32{3}, 1)})
+	return errors.Join(err, runner.Close())
+}

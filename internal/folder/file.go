@@ -1,0 +1,115 @@
+package folder
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"os"
+)
+
+// A Sum detects a damaged file. It is no defence against a forger.
+type Sum struct {
+	Size   int64  `json:"size"`
+	CRC32C uint32 `json:"crc32c"`
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// A summer is a writer that keeps a Sum, until its context ends.
+type summer struct {
+	ctx context.Context
+	Sum
+}
+
+func (s *summer) Write(p []byte) (int, error) {
+	s.Size += int64(len(p))
+	s.CRC32C = crc32.Update(s.CRC32C, castagnoli, p)
+	return len(p), s.ctx.Err()
+}
+
+// SumOf reads a file to its end.
+func SumOf(ctx context.Context, files fs.FS, name string) (Sum, error) {
+	s := summer{ctx: ctx}
+	err := Copy(files, name)(&s)
+	return s.Sum, err
+}
+
+// Verify returns an error unless the file has this sum.
+func (s Sum) Verify(ctx context.Context, files fs.FS, name string) error {
+	found, err := SumOf(ctx, files, name)
+	if err == nil && found != s {
+		err = fmt.Errorf("%s is damaged: its size or checksum differs from when it was saved", name)
+	}
+	return err
+}
+
+// Content writes the bytes of a file.
+type Content func(io.Writer) error
+
+// Copy is the content of an existing file.
+func Copy(files fs.FS, name string) Content {
+	return func(w io.Writer) error {
+		f, err := files.Open(name)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		_, err = io.CopyBuffer(w, struct{ io.Reader }{f}, make([]byte, 256<<10))
+		return err
+	}
+}
+
+// JSON is the content of an indented JSON file.
+func JSON(v any) Content {
+	return func(w io.Writer) error {
+		e := json.NewEncoder(w)
+		e.SetIndent("", "  ")
+		e.SetEscapeHTML(false)
+		return e.Encode(v)
+	}
+}
+
+// ReadJSON decodes a file into v.
+func ReadJSON(files fs.FS, name string, v any) error {
+	data, err := fs.ReadFile(files, name)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, v); err != nil {
+		return fmt.Errorf("%s is damaged: %w", name, err)
+	}
+	return nil
+}
+
+// WriteFile writes a file through to the disk, and leaves none on an error.
+func WriteFile(ctx context.Context, path string, content Content) (Sum, error) {
+	f, err := os.Create(path)
+	if err != nil {
+		return Sum{}, WriteError(err)
+	}
+	s := summer{ctx: ctx}
+	w := bufio.NewWriter(io.MultiWriter(&s, f))
+	if err = content(w); err == nil {
+		err = w.Flush()
+	}
+	if err == nil {
+		err = f.Sync()
+	}
+	if err = errors.Join(err, f.Close()); err != nil {
+		return Sum{}, errors.Join(WriteError(err), os.Remove(path))
+	}
+	return s.Sum, nil
+}
+
+// WriteError adds the fix to an error from the file system.
+func WriteError(err error) error {
+	if _, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("%w; check that the disk has room and the folder is writable, then run the same command again", err)
+	}
+	return err
+}

@@ -1,0 +1,140 @@
+package nn
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"strings"
+
+	"github.com/erc/erc/backend/graph"
+	"github.com/erc/erc/internal/folder"
+)
+
+// BART is the encoder and decoder of Lewis et al. (2020), as config.json sizes them.
+type BART struct {
+	Type              string  `json:"model_type"`
+	Vocabulary        int     `json:"vocab_size"`
+	Positions         int     `json:"max_position_embeddings"`
+	Width             int     `json:"d_model"`
+	EncoderLayers     int     `json:"encoder_layers"`
+	EncoderHeads      int     `json:"encoder_attention_heads"`
+	EncoderInner      int     `json:"encoder_ffn_dim"`
+	DecoderLayers     int     `json:"decoder_layers"`
+	DecoderHeads      int     `json:"decoder_attention_heads"`
+	DecoderInner      int     `json:"decoder_ffn_dim"`
+	Activation        string  `json:"activation_function"`
+	ScaleEmbedding    bool    `json:"scale_embedding"`
+	Dropout           float64 `json:"dropout"`
+	AttentionDropout  float64 `json:"attention_dropout"`
+	ActivationDropout float64 `json:"activation_dropout"`
+}
+
+// FirstPosition is the index of a sequence's first token in the table of positions.
+const FirstPosition = 2
+
+const (
+	embeddingName = "model.shared.weight"
+	epsilon       = 1e-5
+)
+
+// Embedding is the table of token vectors, which the encoder, the decoder and the
+// output layer share.
+func (m BART) Embedding(s Scope) graph.Value { return s.Param(embeddingName, m.Vocabulary, m.Width) }
+
+// Embed looks up token ids.
+func (m BART) Embed(s Scope, ids graph.Value) graph.Value {
+	x := m.Embedding(s).Select(ids)
+	if m.ScaleEmbedding {
+		return x.Scale(math.Sqrt(float64(m.Width)))
+	}
+	return x
+}
+
+// Encode returns the sequence with the encoder's last states as its rows.
+func (m BART) Encode(s Scope, in Sequence) Sequence {
+	s = s.In("model.encoder")
+	self := graph.Attention{Queries: in.Segments, Keys: in.Segments, Heads: m.EncoderHeads, Dropout: m.AttentionDropout}
+	x := m.place(s, in)
+	for i := range m.EncoderLayers {
+		layer := s.In("layers.%d", i)
+		x = m.attend(layer, "self_attn", x, x, self)
+		x = m.feedForward(layer, x, m.EncoderInner)
+	}
+	in.Rows = x
+	return in
+}
+
+// Decode returns the decoder's last state at every token.
+func (m BART) Decode(s Scope, in, encoded Sequence) graph.Value {
+	s = s.In("model.decoder")
+	cross := graph.Attention{Queries: in.Segments, Keys: encoded.Segments, Heads: m.DecoderHeads, Dropout: m.AttentionDropout}
+	self := cross
+	self.Keys, self.Causal = in.Segments, true
+	x := m.place(s, in)
+	for i := range m.DecoderLayers {
+		layer := s.In("layers.%d", i)
+		x = m.attend(layer, "self_attn", x, x, self)
+		x = m.attend(layer, "encoder_attn", x, encoded.Rows, cross)
+		x = m.feedForward(layer, x, m.DecoderInner)
+	}
+	return x
+}
+
+func (m BART) place(s Scope, in Sequence) graph.Value {
+	table := s.Param(s.prefix+"embed_positions.weight", FirstPosition+m.Positions, m.Width)
+	return s.In("layernorm_embedding").LayerNorm(in.Rows.Add(table.Select(in.Positions)), epsilon).Dropout(m.Dropout)
+}
+
+func (m BART) attend(layer Scope, name string, x, source graph.Value, a graph.Attention) graph.Value {
+	s := layer.In("%s", name)
+	q := s.In("q_proj").Linear(x, m.Width)
+	k := s.In("k_proj").Linear(source, m.Width)
+	v := s.In("v_proj").Linear(source, m.Width)
+	change := s.In("out_proj").Linear(q.Attention(k, v, a), m.Width)
+	return layer.In("%s_layer_norm", name).LayerNorm(x.Add(change.Dropout(m.Dropout)), epsilon)
+}
+
+func (m BART) feedForward(layer Scope, x graph.Value, inner int) graph.Value {
+	hidden := layer.In("fc1").Linear(x, inner).GELU().Dropout(m.ActivationDropout)
+	change := layer.In("fc2").Linear(hidden, m.Width)
+	return layer.In("final_layer_norm").LayerNorm(x.Add(change.Dropout(m.Dropout)), epsilon)
+}
+
+// ReadBART reads config.json.
+func ReadBART(files fs.FS) (BART, error) {
+	m := BART{Activation: "gelu", Dropout: 0.1, Positions: 1024}
+	if err := folder.ReadJSON(files, "config.json", &m); err != nil {
+		return m, err
+	}
+	const maxLayers, maxWidth = 1000, 1 << 14
+	switch {
+	case m.Type != "bart":
+		return m, fmt.Errorf("config.json describes a model of type %q: use a BART, such as facebook/bart-large", m.Type)
+	case m.Activation != "gelu":
+		return m, fmt.Errorf("config.json asks for the activation %q: use a BART with gelu", m.Activation)
+	case min(m.Vocabulary, m.Width, m.EncoderLayers, m.DecoderLayers) < 1 || m.Width%2 != 0 ||
+		m.Width > maxWidth || max(m.EncoderLayers, m.DecoderLayers) > maxLayers:
+		return m, errors.New("config.json is damaged: its sizes are missing or impossible")
+	}
+	return m, nil
+}
+
+// BARTWeights finds parameters in a checkpoint that drops the prefix "model.", or
+// has the shared embedding under another of its names.
+func BARTWeights(w graph.Weights) graph.Weights {
+	return graph.WeightsFunc(func(name string) (graph.Tensor, error) {
+		names := []string{name}
+		if name == embeddingName {
+			names = append(names, "model.encoder.embed_tokens.weight", "model.decoder.embed_tokens.weight", "lm_head.weight")
+		}
+		for _, full := range names {
+			for _, key := range []string{full, strings.TrimPrefix(full, "model.")} {
+				if t, err := w.Tensor(key); !errors.Is(err, graph.ErrNoWeight) {
+					return t, err
+				}
+			}
+		}
+		return graph.Tensor{}, fmt.Errorf("%w %s: use a whole BART checkpoint that matches its config.json", graph.ErrNoWeight, name)
+	})
+}

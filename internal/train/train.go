@@ -1,0 +1,163 @@
+// Package train is the training loop of the neural models: shuffling, the schedule,
+// selection on dev data, and checkpoints from which a run resumes exactly.
+package train
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"io"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/erc/erc"
+	"github.com/erc/erc/backend/graph"
+)
+
+// Entry is the entry of a program that training differentiates.
+const Entry = "train"
+
+// A Stage is one pass from starting weights to the best on dev data.
+type Stage struct {
+	Name     string
+	Program  *graph.Program
+	Weights  graph.Weights // may lack the program's new parameters
+	Examples int
+	Batch    func(examples []int) graph.Inputs
+	Evaluate func(context.Context, graph.Runner) (Verdict, error)
+
+	Epochs, BatchSize int
+	Seed              uint64
+	Optimiser         Optimiser
+}
+
+// An Epoch is the record of one pass over the examples.
+type Epoch struct {
+	Loss float64 `json:"loss"` // the mean over its steps
+	Verdict
+}
+
+// A Result is the record of a stage.
+type Result struct {
+	Epochs []Epoch `json:"epochs"`
+	Best   int     `json:"best"` // index of the epoch whose weights were kept
+}
+
+// Kept returns the best epoch.
+func (r Result) Kept() Epoch { return r.Epochs[r.Best] }
+
+// A position is all that a checkpoint needs beside its tensors, since shuffling and
+// dropout follow from the seed and the step.
+type position struct {
+	Result
+	Step int     `json:"step"`
+	Loss float64 `json:"loss"` // summed over this epoch so far
+}
+
+// A Loop trains stages.
+type Loop struct {
+	Backend     graph.TrainingBackend
+	Checkpoints *Checkpoints
+	Every       time.Duration // between checkpoints
+	Progress    func(erc.Progress)
+}
+
+// Run trains a stage, or what is left of it. The best weights are then in the
+// checkpoints, under the stage's name.
+func (l Loop) Run(ctx context.Context, s Stage) (_ Result, err error) {
+	r := run{Loop: l, Stage: s, at: l.Checkpoints.positions()[s.Name], saved: time.Now()}
+	r.perEpoch = (s.Examples + s.BatchSize - 1) / s.BatchSize
+	if len(r.at.Epochs) == s.Epochs {
+		return r.at.Result, nil
+	}
+	if err := r.start(ctx); err != nil {
+		return Result{}, err
+	}
+	defer func() { err = errors.Join(err, r.trainer.Close()) }()
+	for len(r.at.Epochs) < s.Epochs {
+		if err := r.epoch(ctx); err != nil {
+			return Result{}, r.explain(err)
+		}
+	}
+	l.Checkpoints.drop(r.stateKey())
+	return r.at.Result, r.commit(ctx)
+}
+
+type run struct {
+	Loop
+	Stage
+	trainer  graph.Trainer
+	perEpoch int
+	at       position
+	saved    time.Time
+}
+
+func (r *run) epoch(ctx context.Context) error {
+	number := len(r.at.Epochs)
+	order := r.random("order", number).Perm(r.Examples)
+	r.Progress(erc.Progress{Task: r.Name, Done: r.at.Step, Total: r.Epochs * r.perEpoch})
+	for i := r.at.Step - number*r.perEpoch; i < r.perEpoch; i++ {
+		if err := r.step(ctx, order[i*r.BatchSize:min((i+1)*r.BatchSize, len(order))]); err != nil {
+			return err
+		}
+	}
+
+	verdict, err := r.Evaluate(ctx, r.trainer)
+	if err != nil {
+		return err
+	}
+	e := Epoch{Loss: r.at.Loss / float64(r.perEpoch), Verdict: verdict}
+	r.at.Epochs, r.at.Loss = append(r.at.Epochs, e), 0
+	r.Progress(erc.Progress{Note: fmt.Sprintf("%s, epoch %d of %d: loss %.3f, dev score %.4f", r.Name, number+1, r.Epochs, e.Loss, e.Score)})
+	if e.Score < r.at.Kept().Score {
+		return nil
+	}
+	r.at.Best = number
+	return r.Checkpoints.stage(ctx, r.Name, func(w io.Writer) error { return r.write(ctx, w, graph.Weight) })
+}
+
+func (r *run) step(ctx context.Context, examples []int) error {
+	if err := r.trainer.Accumulate(ctx, Entry, r.Batch(examples), r.random("dropout", r.at.Step).Uint64()); err != nil {
+		return err
+	}
+	losses, err := r.trainer.Losses(ctx)
+	if err != nil {
+		return err
+	}
+	loss := losses[graph.Loss]
+	if math.IsNaN(loss) || math.IsInf(loss, 0) {
+		return fmt.Errorf("the loss: %w", graph.ErrNotFinite)
+	}
+	total := r.Epochs * r.perEpoch
+	update := r.Optimiser.Update(r.Program, r.at.Step, total)
+	if err := r.trainer.Step(ctx, update); err != nil {
+		return err
+	}
+	r.at.Step, r.at.Loss = r.at.Step+1, r.at.Loss+loss
+	mean := r.at.Loss / float64(r.at.Step-len(r.at.Epochs)*r.perEpoch)
+	r.Progress(erc.Progress{Task: r.Name, Done: r.at.Step, Total: total, Loss: mean, Rate: update.Groups[0].Rate})
+	if time.Since(r.saved) < r.Every {
+		return nil
+	}
+	return r.save(ctx)
+}
+
+// random returns a generator that depends on nothing but the seed and its arguments.
+func (r *run) random(purpose string, n int) *rand.Rand {
+	h := fnv.New64a()
+	h.Write(fmt.Append(nil, r.Name, purpose, n))
+	return rand.New(rand.NewPCG(r.Seed, h.Sum64()))
+}
+
+func (r *run) explain(err error) error {
+	if !errors.Is(err, graph.ErrNotFinite) {
+		return fmt.Errorf("%s: %w", r.Name, err)
+	}
+	fix := "train again with a lower --rate"
+	if !r.Checkpoints.empty() {
+		fix = fmt.Sprintf("the last good checkpoint is kept in %s; move that away and %s", r.Checkpoints.dir, fix)
+	}
+	return fmt.Errorf("%s diverged after step %d (%w): %s", r.Name, r.at.Step, err, fix)
+}

@@ -1,0 +1,110 @@
+package metrics
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/erc/erc"
+)
+
+// Options adjust [Evaluate].
+type Options struct {
+	Map      map[string]string  // renames gold labels to the classifier's
+	Exclude  []string           // labels to leave out of F1, after renaming
+	Progress func(erc.Progress) // optional
+}
+
+// An Evaluation is a report, with two reasons that it may mislead.
+type Evaluation struct {
+	Report
+	// Unknown counts the gold labels that the classifier cannot give. They are scored
+	// as mistakes.
+	Unknown map[string]int `json:"unknown_labels,omitempty"`
+	// TrainedOn counts the conversations that an [erc.Model] was trained on.
+	TrainedOn int `json:"conversations_in_training"`
+}
+
+// Evaluate classifies conversations and scores their labelled utterances; the others
+// serve as context. It first refuses options that name no label.
+func Evaluate(ctx context.Context, c erc.Classifier, conversations []erc.Conversation, o Options) (*Evaluation, error) {
+	conversations = slices.DeleteFunc(slices.Clone(conversations), func(c erc.Conversation) bool {
+		return !slices.ContainsFunc(c.Utterances, func(u erc.Utterance) bool { return u.Label != "" })
+	})
+	unknown, err := o.check(c.Labels(), conversations)
+	if err != nil {
+		return nil, err
+	}
+	e := &Evaluation{Unknown: unknown}
+	model, _ := c.(*erc.Model)
+	var outcomes [][]Outcome
+	for result, err := range erc.ClassifyEach(ctx, c, slices.Values(conversations)) {
+		if err != nil {
+			return nil, err
+		}
+		if model != nil && model.TrainedOn(result.Conversation) {
+			e.TrainedOn++
+		}
+		outcomes = append(outcomes, o.outcomes(result))
+		if o.Progress != nil {
+			o.Progress(erc.Progress{Task: "conversations", Done: len(outcomes), Total: len(conversations)})
+		}
+	}
+	report, err := Score(slices.Concat(outcomes...), o.Exclude...)
+	if err != nil {
+		return nil, err
+	}
+	e.Report = *report
+	e.Intervals, err = Bootstrap(outcomes, o.Exclude...)
+	return e, err
+}
+
+func (o Options) rename(gold string) string { return cmp.Or(o.Map[gold], gold) }
+
+func (o Options) outcomes(r erc.Result) (list []Outcome) {
+	for i, u := range r.Conversation.Utterances {
+		if p := r.Predictions[i]; u.Label != "" {
+			list = append(list, Outcome{o.rename(u.Label), p.Label, p.Confidence})
+		}
+	}
+	return list
+}
+
+// check returns the counts of the renamed gold labels that are not among known.
+func (o Options) check(known []string, conversations []erc.Conversation) (map[string]int, error) {
+	gold := erc.CountLabels(conversations)
+	if len(gold) == 0 {
+		return nil, ErrNoLabels
+	}
+	for _, from := range slices.Sorted(maps.Keys(o.Map)) {
+		if gold[from] == 0 {
+			return nil, fmt.Errorf("cannot map %q: the gold labels are %q", from, slices.Sorted(maps.Keys(gold)))
+		}
+		if !slices.Contains(known, o.Map[from]) {
+			return nil, fmt.Errorf("cannot map to %q: the model's labels are %q", o.Map[from], known)
+		}
+	}
+	unknown := map[string]int{}
+	for label, n := range gold {
+		if label = o.rename(label); !slices.Contains(known, label) {
+			unknown[label] += n
+		}
+	}
+	return unknown, CheckExclude(o.Exclude, slices.Concat(known, slices.Sorted(maps.Keys(unknown))))
+}
+
+// CheckExclude returns an error if exclude names something that is not among labels,
+// or all of them.
+func CheckExclude(exclude, labels []string) error {
+	for _, label := range exclude {
+		if !slices.Contains(labels, label) {
+			return fmt.Errorf("cannot exclude %q: the labels are %q", label, labels)
+		}
+	}
+	if !slices.ContainsFunc(labels, func(label string) bool { return !slices.Contains(exclude, label) }) {
+		return fmt.Errorf("cannot exclude %q: no label would be left", exclude)
+	}
+	return nil
+}

@@ -1,0 +1,163 @@
+package mplp
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/erc/erc/metrics"
+	"github.com/erc/erc/paraphrase"
+)
+
+// Settings decide what training makes. Start from [Defaults] or [Preset].
+type Settings struct {
+	Seed    uint64         `json:"seed"`
+	Metric  metrics.Metric `json:"metric"`  // selects the epoch; macro F1 also weights the classes in the loss
+	Exclude []string       `json:"exclude"` // labels that the metric leaves out
+
+	Context   int     `json:"context"`    // earlier turns that BART reads
+	MaxTokens int     `json:"max_tokens"` // for those turns and the target together
+	History   int     `json:"history"`    // earlier turns in the history prompt
+	K         int     `json:"k"`          // retrieved utterances in the experience prompt
+	Alpha     float64 `json:"alpha"`      // weight of the paraphrasing loss
+
+	Glosses   paraphrase.Glosses `json:"glosses"`   // take the place of built-in ones
+	Ablations []Ablation         `json:"ablations"` // see [Settings.Ablate]
+
+	Epochs1 int     `json:"epochs1"`
+	Epochs2 int     `json:"epochs2"`
+	Warmup1 float64 `json:"warmup1"` // the share of stage 1 over which the rate rises
+	Warmup2 float64 `json:"warmup2"`
+
+	BatchSize      int     `json:"batch_size"`
+	Rate           float64 `json:"rate"`
+	PromptRate     float64 `json:"prompt_rate"` // for the history and experience modules
+	Epsilon        float64 `json:"epsilon"`
+	WeightDecay    float64 `json:"weight_decay"`
+	Clip           float64 `json:"clip"` // 0 for none
+	HeadDropout    float64 `json:"head_dropout"`
+	HistoryDropout float64 `json:"history_dropout"`
+}
+
+// Defaults returns the paper's settings for MELD, which suit any label set.
+func Defaults() Settings {
+	return Settings{
+		Seed: 1, Metric: metrics.WeightedF1,
+		Context: 5, MaxTokens: 128, History: 20, K: 3, Alpha: 0.3,
+		Epochs1: 4, Epochs2: 1, Warmup1: 0.6, Warmup2: 0.6,
+		BatchSize: 8, Rate: 2e-5, PromptRate: 2e-3, Epsilon: 1e-6, WeightDecay: 0.01, Clip: 1,
+		HeadDropout: 0.3, HistoryDropout: 0.2,
+	}
+}
+
+// Preset returns the paper's settings for "meld", "iemocap" or "dailydialog".
+func Preset(name string) (Settings, error) {
+	s := Defaults()
+	switch name {
+	case "meld":
+	case "iemocap":
+		s.Epochs1, s.Warmup1, s.MaxTokens, s.Alpha = 10, 0.8, 160, 0.1
+	case "dailydialog":
+		s.Warmup1, s.Warmup2, s.K, s.Alpha = 0.3, 0.3, 5, 0.2
+		s.Metric, s.Exclude = metrics.MicroF1, []string{"none"}
+	default:
+		return s, fmt.Errorf("unknown preset %q: use meld, iemocap or dailydialog", name)
+	}
+	return s, nil
+}
+
+// An Ablation is one of the paper's variants of stage 2.
+type Ablation string
+
+// The ablations.
+const (
+	Stage1Only   Ablation = "stage1-only"
+	NoHistory    Ablation = "no-history"
+	NoExperience Ablation = "no-experience"
+	Add          Ablation = "add"    // the two vectors are added to the decoder's output, in place of prompts
+	Concat       Ablation = "concat" // they are joined to it, under a new head
+	NoParaphrase Ablation = "no-paraphrase"
+	Adjective    Ablation = "adjective"     // the label's adjective stands in for its gloss
+	SpecialToken Ablation = "special-token" // a new token for each label does
+)
+
+// Ablations lists them all.
+func Ablations() []Ablation {
+	return []Ablation{Stage1Only, NoHistory, NoExperience, Add, Concat, NoParaphrase, Adjective, SpecialToken}
+}
+
+// Ablate returns s with more ablations. [Concat] also gets 3 epochs for its new head.
+func (s Settings) Ablate(ablations ...Ablation) Settings {
+	s.Ablations = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Ablations, ablations))))
+	if slices.Contains(ablations, Concat) {
+		s.Epochs2 = 3
+	}
+	return s
+}
+
+// count returns how many of the ablations s has.
+func (s Settings) count(ablations ...Ablation) int {
+	return len(slices.DeleteFunc(slices.Clone(ablations), func(a Ablation) bool { return !slices.Contains(s.Ablations, a) }))
+}
+
+func (s Settings) has(ablations ...Ablation) bool { return s.count(ablations...) > 0 }
+func (s Settings) twoStages() bool                { return !s.has(Stage1Only) }
+func (s Settings) usesHistory() bool              { return !s.has(Stage1Only, NoHistory) }
+func (s Settings) usesExperience() bool           { return !s.has(Stage1Only, NoExperience) }
+
+// prompts returns how many vectors stage 2's encoder reads.
+func (s Settings) prompts() int {
+	if s.has(Add, Concat) {
+		return 0
+	}
+	return 2 - s.count(NoHistory, NoExperience)
+}
+
+// remembered returns how many earlier turns one prediction reads directly.
+func (s Settings) remembered() int {
+	if s.usesHistory() {
+		return max(s.Context, s.History)
+	}
+	return s.Context
+}
+
+// Check returns an error that names each setting that is out of range.
+func (s Settings) Check() error {
+	var errs []error
+	within := func(name string, value, low, high float64) {
+		if !(value >= low && value <= high) {
+			errs = append(errs, fmt.Errorf("%s is %g, and must be from %g to %g", name, value, low, high))
+		}
+	}
+	within("context", float64(s.Context), 0, 1000)
+	within("max-tokens", float64(s.MaxTokens), 1, 100_000)
+	within("history", float64(s.History), 1, 1000)
+	within("k", float64(s.K), 1, 1000)
+	within("alpha", s.Alpha, 0, 1000)
+	within("epochs1", float64(s.Epochs1), 1, 100_000)
+	within("epochs2", float64(s.Epochs2), 1, 100_000)
+	within("warmup1", s.Warmup1, 0, 1)
+	within("warmup2", s.Warmup2, 0, 1)
+	within("batch-size", float64(s.BatchSize), 1, 4096)
+	within("rate", s.Rate, 0, math.MaxFloat32)
+	within("prompt-rate", s.PromptRate, 0, math.MaxFloat32)
+	within("epsilon", s.Epsilon, 1e-20, 1)
+	within("weight-decay", s.WeightDecay, 0, 1000)
+	within("clip", s.Clip, 0, math.MaxFloat32)
+	within("head-dropout", s.HeadDropout, 0, 0.99)
+	within("history-dropout", s.HistoryDropout, 0, 0.99)
+	if _, err := s.Metric.Of(metrics.Figures{}); err != nil {
+		errs = append(errs, err)
+	}
+	for _, a := range s.Ablations {
+		if !slices.Contains(Ablations(), a) {
+			errs = append(errs, fmt.Errorf("unknown ablation %q: use one of %q", a, Ablations()))
+		}
+	}
+	if s.count(Add, Concat) > 1 || s.count(NoParaphrase, Adjective, SpecialToken) > 1 ||
+		s.has(Stage1Only) && s.count(Ablations()...) > 1 || s.has(Add, Concat) && s.count(NoHistory, NoExperience) > 1 {
+		errs = append(errs, fmt.Errorf("the ablations %q cannot be combined", s.Ablations))
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,282 @@
+package mplp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/erc/erc"
+	"github.com/erc/erc/backend/graph"
+	"github.com/erc/erc/internal/folder"
+	"github.com/erc/erc/internal/tensorfile"
+	"github.com/erc/erc/internal/train"
+	"github.com/erc/erc/paraphrase"
+	"github.com/erc/erc/retriever"
+)
+
+// The keys of a run's checkpoints.
+const (
+	stage1Key   = "stage 1"
+	featuresKey = "features"
+	stage2Key   = "stage 2"
+)
+
+// A Summary says how training went.
+type Summary struct {
+	DevScores []float64 // of each stage's best epoch, by the settings' metric
+	Missed    []string  // labels of the dev data that the model never got right
+}
+
+// Train trains both stages, keeps each one's best epoch on the dev data, calibrates the
+// confidences there, and saves the model at j.Out. If it is stopped, the same job
+// resumes from the last checkpoint; on the same CPU and number of threads it ends with
+// the very weights that it would have had.
+func Train(ctx context.Context, j Job) (_ Summary, err error) {
+	t := trainer{Job: j}
+	defer func() { err = errors.Join(err, t.close()) }()
+	if err := t.prepare(ctx); err != nil {
+		return Summary{}, err
+	}
+	if err := t.trainStage1(ctx); err != nil {
+		return Summary{}, err
+	}
+	if j.Settings.twoStages() {
+		if err := t.trainStage2(ctx); err != nil {
+			return Summary{}, err
+		}
+	}
+	return t.save(ctx)
+}
+
+type trainer struct {
+	Job
+	data   train.Data
+	base   *base
+	layout *layout
+	loop   train.Loop
+
+	train, dev []*example // every turn, labelled or not
+	experience *experience
+	record     record
+}
+
+func (t *trainer) prepare(ctx context.Context) (err error) {
+	if t.data, err = t.Job.data(); err != nil {
+		return err
+	}
+	if t.Progress == nil {
+		t.Progress = func(erc.Progress) {}
+	}
+	if t.Retriever == nil {
+		t.Retriever = retriever.BM25{}
+	}
+	if len(t.Dev) == 0 {
+		t.Progress(erc.Progress{Note: fmt.Sprintf("holding out %d of %d conversations as dev data", len(t.data.Dev), len(t.Train))})
+	}
+	t.Settings.Glosses = t.glosses()
+	t.record.TrainDigest, t.record.DevDigest = train.Digest(t.data.Train), train.Digest(t.data.Dev)
+	if err := t.openBase(ctx); err != nil {
+		return err
+	}
+	if t.train, err = t.examples(ctx, t.data.Train); err != nil {
+		return err
+	}
+	if t.dev, err = t.examples(ctx, t.data.Dev); err != nil {
+		return err
+	}
+	// A retriever that cannot index should fail now, and not after stage 1.
+	if t.Settings.usesExperience() {
+		var utterances []erc.Utterance
+		for _, c := range t.data.Train {
+			utterances = append(utterances, c.Utterances...)
+		}
+		if t.experience, err = newExperience(ctx, t.Retriever, utterances); err != nil {
+			return err
+		}
+		t.record.Retriever = t.Retriever.Name()
+	}
+	return t.openCheckpoints(ctx)
+}
+
+// glosses returns the text to paraphrase for each label.
+func (t *trainer) glosses() paraphrase.Glosses {
+	glosses := paraphrase.Glosses{}
+	for _, label := range t.data.Labels {
+		if t.Settings.has(Adjective) {
+			glosses[label] = paraphrase.Adjective(label)
+		} else if !t.Settings.has(Stage1Only, NoParaphrase, SpecialToken) {
+			glosses[label] = t.Settings.Glosses.Gloss(label)
+		}
+	}
+	return glosses
+}
+
+func (t *trainer) examples(ctx context.Context, conversations []erc.Conversation) ([]*example, error) {
+	var all []*example
+	weights := t.data.ClassWeights()
+	for _, c := range conversations {
+		var earlier []*turn
+		for _, u := range c.Utterances {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			e := t.layout.example(earlier, u)
+			if e.class = t.data.Class(u.Label); e.class >= 0 {
+				e.weight = weights[e.class]
+			}
+			all, earlier = append(all, e), t.layout.after(e)
+		}
+	}
+	return all, nil
+}
+
+func (t *trainer) openCheckpoints(ctx context.Context) error {
+	id, err := t.Settings.identity()
+	if err != nil {
+		return err
+	}
+	id["the training data"], id["the dev data"] = t.record.TrainDigest, t.record.DevDigest
+	id["the base"], id["the retriever"], id["the format"] = t.base.digest, t.record.Retriever, fmt.Sprint(folder.Format)
+	dir, err := t.checkpointDir()
+	if err != nil {
+		return err
+	}
+	t.loop = train.Loop{Backend: t.Backend, Every: cmp.Or(t.CheckpointEvery, 10*time.Minute), Progress: t.Progress}
+	t.loop.Checkpoints, err = train.OpenCheckpoints(ctx, dir, id)
+	return err
+}
+
+func (t *trainer) trainStage1(ctx context.Context) error {
+	if t.base.stage1 != nil {
+		t.record.Stages = append(t.record.Stages, *t.base.stage1)
+		return nil
+	}
+	program, err := t.layout.stage1(true)
+	if err != nil {
+		return err
+	}
+	return t.run(ctx, t.layout.stage1Inputs, train.Stage{
+		Name: stage1Key, Program: program, Weights: t.base.weights(),
+		Epochs: t.Settings.Epochs1, Optimiser: t.layout.optimiser(t.Settings.Warmup1),
+	})
+}
+
+func (t *trainer) trainStage2(ctx context.Context) error {
+	stage1 := t.base.tensors
+	if t.base.stage1 == nil {
+		var err error
+		if stage1, err = t.loop.Checkpoints.Tensors(stage1Key); err != nil {
+			return err
+		}
+		defer stage1.Close()
+	}
+	if err := t.setFeatures(ctx, stage1); err != nil {
+		return err
+	}
+	if err := t.setHits(ctx); err != nil {
+		return err
+	}
+	t.setGlosses()
+	program, err := t.layout.stage2(true)
+	if err != nil {
+		return err
+	}
+	return t.run(ctx, t.layout.stage2Inputs, train.Stage{
+		Name: stage2Key, Program: program, Weights: stage1,
+		Epochs: t.Settings.Epochs2, Optimiser: t.layout.optimiser(t.Settings.Warmup2),
+	})
+}
+
+// run completes a stage's description with what both stages share, and trains it.
+func (t *trainer) run(ctx context.Context, inputs func([]*example) graph.Inputs, s train.Stage) error {
+	examples := labelled(t.train)
+	s.Examples, s.BatchSize, s.Seed = len(examples), t.Settings.BatchSize, t.Settings.Seed
+	s.Batch = func(picked []int) graph.Inputs {
+		batch := make([]*example, len(picked))
+		for i, p := range picked {
+			batch[i] = examples[p]
+		}
+		return inputs(batch)
+	}
+	s.Evaluate = func(ctx context.Context, r graph.Runner) (train.Verdict, error) {
+		logits, err := t.infer(ctx, s.Name+", dev", r, inputs, labelled(t.dev), "logits")
+		if err != nil {
+			return train.Verdict{}, err
+		}
+		return t.data.Judge(slices.Collect(slices.Chunk(logits, len(t.data.Labels))))
+	}
+	result, err := t.loop.Run(ctx, s)
+	t.record.Stages = append(t.record.Stages, result)
+	return err
+}
+
+func labelled(examples []*example) []*example {
+	return slices.DeleteFunc(slices.Clone(examples), func(e *example) bool { return e.class < 0 })
+}
+
+// infer returns the rows of one output for all the examples.
+func (t *trainer) infer(ctx context.Context, task string, r graph.Runner, inputs func([]*example) graph.Inputs, examples []*example, output string) ([]float32, error) {
+	var rows []float32
+	progress := erc.Progress{Task: task, Total: len(examples)}
+	t.Progress(progress)
+	for batch := range slices.Chunk(examples, inferenceBatch) {
+		out, err := r.Run(ctx, classifyEntry, inputs(batch))
+		if err != nil {
+			return nil, err
+		}
+		rows, progress.Done = append(rows, out[output].Data...), progress.Done+len(batch)
+		t.Progress(progress)
+	}
+	return rows, nil
+}
+
+func (t *trainer) save(ctx context.Context) (Summary, error) {
+	var summary Summary
+	for _, stage := range t.record.Stages {
+		summary = Summary{append(summary.DevScores, stage.Kept().Score), stage.Kept().Missed}
+	}
+	files := t.base.copies()
+	files[recordFile] = folder.JSON(t.record)
+	for name, key := range map[string]string{stage1File: stage1Key, stage2File: stage2Key} {
+		if t.loop.Checkpoints.Has(key) {
+			files[name] = t.loop.Checkpoints.Content(key)
+		}
+	}
+	if x := t.experience; x != nil {
+		files[utterancesFile], files[featuresFile] = folder.JSON(x.utterances), t.featuresContent(x.features)
+	}
+	settings, err := json.Marshal(t.Settings)
+	if err != nil {
+		return Summary{}, err
+	}
+	info := erc.Info{
+		Kind: kind, Labels: t.data.Labels, Seed: t.Settings.Seed, Settings: settings,
+		Metric: string(t.Settings.Metric), DevScore: summary.DevScores[len(summary.DevScores)-1],
+	}
+	if err := t.target().Save(ctx, info, t.data.Fingerprints(), files); err != nil {
+		return Summary{}, err
+	}
+	return summary, t.loop.Checkpoints.Discard()
+}
+
+func (t *trainer) featuresContent(features graph.Tensor) folder.Content {
+	return func(w io.Writer) error {
+		return tensorfile.Write(w, []graph.Param{t.layout.features(features.Shape[0])}, graph.WeightMap{featuresTensor: features})
+	}
+}
+
+func (t *trainer) close() error {
+	err := t.experience.Close()
+	if t.base != nil && t.base.tensors != nil {
+		err = errors.Join(err, t.base.tensors.Close())
+	}
+	if t.loop.Checkpoints != nil {
+		err = errors.Join(err, t.loop.Checkpoints.Close())
+	}
+	return err
+}

@@ -1,0 +1,75 @@
+package retriever
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"math"
+
+	"github.com/erc/erc"
+	"github.com/erc/erc/internal/words"
+)
+
+// BM25 ranks utterances by the words that they share with the query, with Lucene's
+// formula. Letter case and punctuation do not count, emoji do, and there are no
+// stop words. The zero value has K1 1.5 and B 0.75.
+type BM25 struct {
+	K1 float64 // how slowly repeats of a word stop counting; above 0
+	B  float64 // how much a long utterance is discounted; from 0 to 1
+}
+
+const tunedBM25 = "bm25(k1=%g,b=%g)"
+
+var standardBM25 = BM25{K1: 1.5, B: 0.75}
+
+// Name returns "bm25", followed by the parameters if they are not the usual ones.
+func (r BM25) Name() string {
+	if r == (BM25{}) || r == standardBM25 {
+		return "bm25"
+	}
+	return fmt.Sprintf(tunedBM25, r.K1, r.B)
+}
+
+// Index scores every word of every utterance, so that a search only adds. The
+// searcher is also an [erc.BatchSearcher].
+func (r BM25) Index(ctx context.Context, c erc.Corpus) (erc.Searcher, error) {
+	if r == (BM25{}) {
+		r = standardBM25
+	}
+	if !(r.K1 > 0 && r.K1 <= 1e3 && r.B >= 0 && r.B <= 1) {
+		return nil, fmt.Errorf("%s: k1 must be above 0 and at most 1000, and b from 0 to 1", r.Name())
+	}
+	x := &index{size: len(c.Utterances), terms: map[string]*term{}}
+	lengths, total := make([]float64, x.size), 0.0
+	for i, u := range c.Utterances {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		for word := range content(u.Text) {
+			x.count(word, int32(i))
+			lengths[i]++
+		}
+		total += lengths[i]
+	}
+	n := float64(x.size)
+	for _, t := range x.terms {
+		found := float64(len(t.postings))
+		idf := math.Log(1 + (n-found+0.5)/(found+0.5))
+		for i, p := range t.postings {
+			count := float64(p.score)
+			t.postings[i].score = float32(idf * count / (count + r.K1*(1-r.B+r.B*lengths[p.doc]*n/total)))
+		}
+		t.finish(x.size)
+	}
+	return x, nil
+}
+
+func content(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for token := range words.All(text) {
+			if !words.IsPunctuation(token) && !yield(token) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,90 @@
+#!/bin/sh
+# Finds or installs libtorch, then runs a command with the CGO_* variables that
+# the torch backend builds with. Without a command it prints those variables.
+#
+#   sh scripts/libtorch.sh go build -tags libtorch ./...
+#   eval "$(sh scripts/libtorch.sh)"
+#
+# libtorch comes from the first of these that exists:
+#   1. $LIBTORCH, a folder that holds include/ and lib/
+#   2. an earlier install under $ERC_CACHE (default: ~/.cache/erc)
+#   3. conda-forge, through micromamba, mamba or conda
+#   4. PyTorch's wheel, through pip
+set -eu
+
+version=2.10.0
+here=$(cd "$(dirname "$0")" && pwd)
+cache=${ERC_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/erc}
+conda_home=$cache/libtorch-$version-conda
+wheel_home=$cache/libtorch-$version-wheel
+
+say() { printf 'libtorch: %s\n' "$*" >&2; }
+die() { say "$@"; exit 1; }
+has() { command -v "$1" >/dev/null 2>&1; }
+
+# An install counts once its marker exists, so an interrupted one starts again.
+installed() { [ -f "$1/.complete" ]; }
+
+from_conda() {
+	for client in micromamba mamba conda; do
+		has "$client" || continue
+		say "installing $version from conda-forge into $conda_home"
+		rm -rf "$conda_home"
+		"$client" create --yes --quiet --prefix "$conda_home" --override-channels \
+			--channel conda-forge "libtorch=$version=cpu*" >&2 || continue
+		touch "$conda_home/.complete"
+		return
+	done
+	return 1
+}
+
+# The wheel's libraries find NVIDIA's beside them, so its dependencies come too.
+from_wheel() {
+	python3 -m pip --version >/dev/null 2>&1 || return 1
+	say "installing PyTorch's $version wheel into $wheel_home (several GB)"
+	rm -rf "$wheel_home"
+	python3 -m pip install --quiet --no-compile --only-binary :all: --target "$wheel_home" "torch==$version" >&2 &&
+		touch "$wheel_home/.complete"
+}
+
+has "${CXX:-c++}" || die "no C++ compiler: install g++ (Debian and Ubuntu: apt install g++)"
+mkdir -p "$cache"
+if [ -n "${LIBTORCH:-}" ]; then
+	[ -f "$LIBTORCH/include/ATen/ATen.h" ] && [ -d "$LIBTORCH/lib" ] ||
+		die "LIBTORCH=$LIBTORCH is not libtorch: it needs include/ATen and lib/"
+	root=$(cd "$LIBTORCH" && pwd)
+elif installed "$conda_home"; then
+	root=$conda_home
+elif installed "$wheel_home"; then
+	root=$wheel_home/torch
+elif from_conda; then
+	root=$conda_home
+elif from_wheel; then
+	root=$wheel_home/torch
+else
+	die "could not install it: install micromamba or pip, check the network and the disk, or set LIBTORCH to a copy of $version"
+fi
+
+# Go recompiles gotch, which takes minutes, whenever a flag changes. The header
+# therefore lives at one path for all checkouts, named after its content.
+shims=$cache/gotch-$(cksum <"$here/gotch-compat.h" | cut -d' ' -f1)
+if ! installed "$shims"; then
+	mkdir -p "$shims"
+	cat "$here/gotch-compat.h" >"$shims/compat.h"
+	# gotch always links these ten. Empty archives stand in for them, and
+	# libtorch itself loads the real ones where it has CUDA.
+	for name in cuda cudart cublas cudnn caffe2_nvrtc nvrtc-builtins nvrtc nvToolsExt c10_cuda torch_cuda; do
+		printf '!<arch>\n' >"$shims/lib$name.a"
+	done
+	touch "$shims/.complete"
+	say "the first build compiles gotch, which takes a few minutes"
+fi
+
+# Go splits these at spaces, except inside a pair of quotes.
+export CGO_ENABLED=1
+export CGO_CXXFLAGS="-O2 -w \"-I$root/include\" \"-I$root/include/torch/csrc/api/include\" -include \"$shims/compat.h\""
+export CGO_LDFLAGS="\"-L$shims\" \"-L$root/lib\" \"-Wl,-rpath,$root/lib\" -Wl,--no-as-needed -ltorch -Wl,--as-needed"
+
+[ $# -eq 0 ] || exec "$@"
+quote() { printf %s "$1" | sed "s/'/'\\\\''/g"; }
+printf "export CGO_ENABLED=1\nexport CGO_CXXFLAGS='%s'\nexport CGO_LDFLAGS='%s'\n" "$(quote "$CGO_CXXFLAGS")" "$(quote "$CGO_LDFLAGS")"
