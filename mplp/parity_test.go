@@ -55,7 +55,7 @@ func newParity(t *testing.T, ablations ...Ablation) parity {
 	t.Helper()
 	j := tinyJob(t)
 	j.Settings = j.Settings.Ablate(ablations...)
-	j.Settings.HeadDropout, j.Settings.HistoryDropout = 0, 0
+	j.Settings.HeadDropout, j.Settings.HistoryDropout, j.Settings.Clip = 0, 0, 0.5
 	files := os.DirFS(fixture.Path("parity"))
 	require.NoError(t, folder.ReadJSON(files, "glosses.json", &j.Settings.Glosses))
 	expected, err := tensorfile.Open(files, "expected.safetensors")

@@ -242,14 +242,14 @@ class Optimiser:
         for name, p in model.named_parameters():
             decay = 0.0 if "bias" in name or "norm" in name else 0.01
             groups.setdefault((rates[name.startswith(("history.", "experience."))], decay), []).append(p)
-        self.model = model
+        self.model, self.clip = model, 1.0
         listed = [{"params": params, "lr": rate, "weight_decay": decay} for (rate, decay), params in groups.items()]
         self.adamw = torch.optim.AdamW(listed, eps=1e-6, fused=fused or None)
         self.schedule = get_linear_schedule_with_warmup(self.adamw, warmup, steps)
 
     def step(self, loss: Any) -> None:
         loss.backward()
-        nn.utils.clip_grad_norm_(self.model.parameters(), 1.0)
+        nn.utils.clip_grad_norm_(self.model.parameters(), self.clip)
         self.adamw.step()
         self.schedule.step()
         self.adamw.zero_grad()

@@ -63,6 +63,7 @@ def five_steps(stage: str, labelled: list[Turn]) -> dict[str, Tensor]:
     model.zero_grad()
     before = {name: p.detach().clone() for name, p in trained.items()}
     optimiser = Optimiser(model, (1e-2, 2e-2), warmup=1, steps=5)
+    optimiser.clip = 0.5  # stage 1's gradients stay under the usual 1
     for step in range(5):
         optimiser.step(run(labelled[step::3])["loss"])
     return expected | as_in_go({name: p - before[name] for name, p in trained.items()}, f"{stage}/change/")

@@ -3,9 +3,9 @@ package retriever
 import (
 	"cmp"
 	"context"
+	"math"
 	"runtime"
 	"slices"
-	"sort"
 	"sync"
 	"sync/atomic"
 
@@ -25,7 +25,11 @@ type term struct {
 	id       int
 	postings []posting // by document
 	highest  float32
-	column   []float32 // for a common word, its score in every document
+
+	// A common word also has its score in every document, exactly and as a ceiling:
+	// rounded up to whole steps, in a byte.
+	column   []float32
+	ceilings []uint64
 }
 
 type posting struct {
@@ -46,32 +50,38 @@ func (x *index) count(word string, doc int32) {
 	t.postings[len(t.postings)-1].score++
 }
 
-// A word is common if one document in this many has it.
-const commonOneIn = 32
+const (
+	commonOneIn = 32  // a word is common if one document in this many has it
+	steps       = 8   // in a score of 1
+	blockWords  = 128 // ceilings come in whole blocks
+)
+
+func ceiling(score float32) int { return int(score*steps) + 1 }
 
 // finish is called when the scores are final.
 func (t *term) finish(docs int) {
 	if len(t.postings)*commonOneIn >= docs {
-		t.column = make([]float32, docs)
+		t.column, t.ceilings = make([]float32, docs), make([]uint64, (docs/8/blockWords+1)*blockWords)
 	}
 	for _, p := range t.postings {
 		t.highest = max(t.highest, p.score)
 		if t.column != nil {
 			t.column[p.doc] = p.score
+			t.ceilings[p.doc/8] |= uint64(ceiling(p.score)) << (p.doc % 8 * 8)
 		}
 	}
 }
 
 func (x *index) Search(ctx context.Context, query erc.Utterance, k int) ([]erc.Hit, error) {
-	if err := ctx.Err(); err != nil || k < 1 {
+	if err := ctx.Err(); err != nil || k < 1 || x.size == 0 {
 		return nil, err
 	}
 	s, ok := x.searches.Get().(*search)
 	if !ok {
-		s = &search{sums: make([]float32, x.size), seen: make([]int32, x.size+1)}
+		s = &search{sums: make([]float32, x.size), seen: make([]posting, x.size+1)}
 	}
 	defer x.searches.Put(s)
-	return s.run(x.parse(query.Text), k), nil
+	return s.run(x.parse(query.Text), min(k, x.size)), nil
 }
 
 func (x *index) SearchAll(ctx context.Context, queries []erc.Utterance, k int) ([][]erc.Hit, error) {
@@ -89,11 +99,16 @@ func (x *index) SearchAll(ctx context.Context, queries []erc.Utterance, k int) (
 	return hits, g.Wait()
 }
 
+// rounding widens a bound by more than the error of adding in float32.
+const rounding = 1.0001
+
 // A clause is a word of a query.
 type clause struct {
 	*term
 	times float32
 	bound float32 // the most that this clause and the later ones can add
+	// skimmable means that these are all common, and that their ceilings fit in a byte.
+	skimmable bool
 }
 
 // parse returns the known words of a query, rarest first.
@@ -112,109 +127,11 @@ func (x *index) parse(text string) []clause {
 		}
 		clauses[len(clauses)-1].times++
 	}
-	const rounding = 1.0001
-	bound := float32(0)
+	bound, ceilings := float32(0), 0
 	for i, c := range slices.Backward(clauses) {
 		bound += c.times * c.highest * rounding
-		clauses[i].bound = bound
+		ceilings += int(c.times) * ceiling(c.highest)
+		clauses[i].bound, clauses[i].skimmable = bound, c.column != nil && ceilings <= math.MaxUint8
 	}
 	return clauses
-}
-
-// A search is the memory for one query at a time.
-type search struct {
-	sums []float32 // by document; all zero between queries
-	seen []int32   // starts with the documents whose sum is not zero
-}
-
-// run is the MaxScore algorithm. Rare words are added in full. Before each common
-// word it checks whether the words that are left could lift a new document into the
-// top k; once they cannot, they are only looked up for documents still in reach.
-func (s *search) run(clauses []clause, k int) []erc.Hit {
-	n, floor := 0, float32(0)
-	for ; len(clauses) > 0; clauses = clauses[1:] {
-		c := clauses[0]
-		if c.column != nil && n >= k {
-			if floor == 0 {
-				floor = s.best(s.leaders(s.seen[:n], k), clauses, k, 0).floor()
-			}
-			if c.bound < floor {
-				break
-			}
-		}
-		n = s.add(c, n)
-	}
-	top := s.best(s.seen[:n], clauses, k, floor)
-	for _, doc := range s.seen[:n] {
-		s.sums[doc] = 0
-	}
-	return top.hits
-}
-
-// add applies a clause to all its documents, and returns the new number seen.
-func (s *search) add(c clause, n int) int {
-	sums, seen := s.sums, s.seen
-	for _, p := range c.postings {
-		sum := sums[p.doc]
-		seen[n] = p.doc
-		if sum == 0 {
-			n++
-		}
-		sums[p.doc] = sum + float32(c.times*p.score)
-	}
-	return n
-}
-
-// leaders returns a few of docs with high sums, whose full scores make a good floor.
-func (s *search) leaders(docs []int32, k int) []int32 {
-	var leaders []int32
-	for _, hit := range s.best(docs, nil, 2*k, 0).hits {
-		leaders = append(leaders, int32(hit.Index))
-	}
-	return leaders
-}
-
-// best completes the sums of docs with the common words that are left, and ranks
-// them. It drops a document as soon as it cannot reach the floor.
-func (s *search) best(docs []int32, rest []clause, k int, floor float32) ranking {
-	top := ranking{k: k, hits: make([]erc.Hit, 0, min(k, len(docs)))}
-next:
-	for _, doc := range docs {
-		sum := s.sums[doc]
-		for i := range rest {
-			c := &rest[i]
-			if sum+c.bound < floor {
-				continue next
-			}
-			sum += float32(c.times * c.column[doc])
-		}
-		if sum >= floor {
-			top.offer(erc.Hit{Index: int(doc), Score: float64(sum)})
-			floor = max(floor, top.floor())
-		}
-	}
-	return top
-}
-
-// A ranking keeps the k best hits in order. Ties go to the lower index.
-type ranking struct {
-	k    int
-	hits []erc.Hit
-}
-
-func (r *ranking) offer(h erc.Hit) {
-	place := sort.Search(len(r.hits), func(i int) bool {
-		return h.Score > r.hits[i].Score || h.Score == r.hits[i].Score && h.Index < r.hits[i].Index
-	})
-	if place < r.k {
-		r.hits = slices.Insert(r.hits[:min(len(r.hits), r.k-1)], place, h)
-	}
-}
-
-// floor returns the score below which a hit cannot enter.
-func (r ranking) floor() float32 {
-	if len(r.hits) < r.k {
-		return 0
-	}
-	return float32(r.hits[r.k-1].Score)
 }

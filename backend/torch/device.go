@@ -69,6 +69,7 @@ func (d device) queue() chan<- func() {
 	if !started {
 		go func() {
 			runtime.LockOSThread()
+			poolMemory()
 			for job := range jobs {
 				job()
 			}

@@ -3,6 +3,7 @@
 #include "native.h"
 
 #include <ATen/ATen.h>
+#include <ATen/core/dispatch/Dispatcher.h>
 #include <torch/csrc/autograd/custom_function.h>
 #include <torch/version.h>
 
@@ -36,6 +37,20 @@ char *guarded(F body) {
   }
 }
 
+// MKL keeps its best kernels for Intel's processors. On AMD's, oneDNN is ahead on large
+// layers, and nearly twice as fast when they have few rows.
+at::Tensor affine(const at::Tensor &x, const at::Tensor &weight, const std::optional<at::Tensor> &bias) {
+#ifdef __x86_64__
+  static const auto onednn = c10::Dispatcher::singleton().findSchema({"mkldnn::_linear_pointwise", ""});
+  if (onednn && __builtin_cpu_is("amd") && x.is_cpu() && x.size(0) > 1 && weight.numel() >= 1 << 18) {
+    torch::jit::Stack stack{x, weight, bias, "none", c10::List<std::optional<at::Scalar>>(), ""};
+    onednn->callBoxed(stack);
+    return stack[0].toTensor();
+  }
+#endif
+  return at::linear(x, weight, bias);
+}
+
 // Autograd's own linear layer writes each weight gradient to fresh memory and then
 // adds it to the buffer. This one has the matrix product do the adding.
 struct Linear : torch::autograd::Function<Linear> {
@@ -44,7 +59,7 @@ struct Linear : torch::autograd::Function<Linear> {
     ctx->save_for_backward({x, weight});
     ctx->saved_data["bias"] = bias.has_value();
     ctx->saved_data["stop"] = reinterpret_cast<int64_t>(stop);
-    return at::linear(x, weight, bias);
+    return affine(x, weight, bias);
   }
 
   static variable_list backward(AutogradContext *ctx, variable_list from) {

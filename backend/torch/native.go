@@ -49,6 +49,9 @@ func setThreads(n int) {
 
 func setSeed(seed uint64) { C.at_manual_seed(C.int64_t(seed)) }
 
+func poolMemory() { C.erc_pool_memory() }
+func trimMemory() { C.erc_trim_memory() }
+
 // stopFlag returns a flag in C's memory that is raised when ctx ends, so that a
 // backward pass, which is one long call, can give up.
 func stopFlag(ctx context.Context) (flag *int32, free func()) {

@@ -1,5 +1,5 @@
-// What gotch lacks. A tensor is gotch's handle, a torch::Tensor *. Each function
-// returns NULL, or an error message that the caller frees.
+// What gotch lacks. A tensor is gotch's handle, a torch::Tensor *. A function that can
+// fail returns NULL, or an error message that the caller frees.
 #pragma once
 #include <stdint.h>
 
@@ -28,6 +28,12 @@ typedef struct {
 // One fused update of n parameters, which also zeroes their gradients. divisor may be NULL.
 char *erc_adamw(void **weights, void **gradients, void **first, void **second, int n, void *divisor,
                 erc_adamw_settings settings);
+
+// From now on, this thread's large tensors in main memory reuse what others freed.
+void erc_pool_memory(void);
+
+// Returns the memory that is waiting for reuse to the system.
+void erc_trim_memory(void);
 
 const char *erc_version(void);
 

@@ -133,6 +133,7 @@ func (r *runner) Close() error {
 		}
 		r.params = nil
 		r.dropLosses()
+		trimMemory()
 		return nil
 	})
 }
