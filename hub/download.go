@@ -2,7 +2,7 @@ package hub
 
 import (
 	"context"
-	"crypto/sha1" //nolint:gosec // Git names small files by SHA-1.
+	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -110,7 +110,7 @@ func (r *repository) transfer(ctx context.Context, file string, size int64, part
 func (f remote) verify(part *os.File) error {
 	h := sha256.New()
 	if len(f.hash) == 2*sha1.Size {
-		h = sha1.New() //nolint:gosec // See the import.
+		h = sha1.New() // as Git hashes a file
 		h.Write(fmt.Appendf(nil, "blob %d\x00", f.size))
 	}
 	if _, err := io.Copy(h, io.NewSectionReader(part, 0, 1<<62)); err != nil {

@@ -57,11 +57,11 @@ def bm25_scores(corpus: list[str], queries: list[str]) -> list[Any]:
     return [index.get_scores(words(q)) if words(q) else np.zeros(len(corpus)) for q in queries]
 
 
-def retrieve(turns: list[Turn], k: int) -> None:
+def retrieve(turns: list[Turn], k: int, anywhere: bool = False) -> None:
     texts = [t.text for t in turns]
     for turn, scores in zip(turns, bm25_scores(texts, texts), strict=True):
         ranked = [turns[i] for i in np.argsort(-scores, kind="stable") if scores[i] > 0]
-        turn.hits = [t for t in ranked if t.conversation != turn.conversation][:k]
+        turn.hits = [t for t in ranked if anywhere or t.conversation != turn.conversation][:k]
 
 
 class Text:

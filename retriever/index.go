@@ -3,7 +3,6 @@ package retriever
 import (
 	"cmp"
 	"context"
-	"math"
 	"runtime"
 	"slices"
 	"sync"
@@ -16,9 +15,9 @@ import (
 
 // An index finds the documents with the highest sums of positive word scores.
 type index struct {
-	size     int
-	terms    map[string]*term
-	searches sync.Pool
+	size    int
+	terms   map[string]*term
+	scratch sync.Pool
 }
 
 type term struct {
@@ -26,10 +25,9 @@ type term struct {
 	postings []posting // by document
 	highest  float32
 
-	// A common word also has its score in every document, exactly and as a ceiling:
-	// rounded up to whole steps, in a byte.
+	// A common word also has its score in every document, exactly and as a ceiling.
 	column   []float32
-	ceilings []uint64
+	ceilings []byte
 }
 
 type posting struct {
@@ -50,38 +48,35 @@ func (x *index) count(word string, doc int32) {
 	t.postings[len(t.postings)-1].score++
 }
 
-const (
-	commonOneIn = 32  // a word is common if one document in this many has it
-	steps       = 8   // in a score of 1
-	blockWords  = 128 // ceilings come in whole blocks
-)
+// A word is common if one document in this many has it.
+const commonOneIn = 32
 
-func ceiling(score float32) int { return int(score*steps) + 1 }
+func newCeilings(docs int) []byte { return make([]byte, (docs+blockSize-1)/blockSize*blockSize) }
 
 // finish is called when the scores are final.
 func (t *term) finish(docs int) {
 	if len(t.postings)*commonOneIn >= docs {
-		t.column, t.ceilings = make([]float32, docs), make([]uint64, (docs/8/blockWords+1)*blockWords)
+		t.column, t.ceilings = make([]float32, docs), newCeilings(docs)
 	}
 	for _, p := range t.postings {
 		t.highest = max(t.highest, p.score)
 		if t.column != nil {
-			t.column[p.doc] = p.score
-			t.ceilings[p.doc/8] |= uint64(ceiling(p.score)) << (p.doc % 8 * 8)
+			t.column[p.doc], t.ceilings[p.doc] = p.score, byte(ceiling(p.score))
 		}
 	}
 }
 
 func (x *index) Search(ctx context.Context, query erc.Utterance, k int) ([]erc.Hit, error) {
-	if err := ctx.Err(); err != nil || k < 1 || x.size == 0 {
+	if err := ctx.Err(); err != nil || k < 1 {
 		return nil, err
 	}
-	s, ok := x.searches.Get().(*search)
+	scratch, ok := x.scratch.Get().(*[]byte)
 	if !ok {
-		s = &search{sums: make([]float32, x.size), seen: make([]posting, x.size+1)}
+		scratch = new(newCeilings(x.size))
 	}
-	defer x.searches.Put(s)
-	return s.run(x.parse(query.Text), min(k, x.size)), nil
+	defer x.scratch.Put(scratch)
+	rare, common := x.parse(query.Text)
+	return search(*scratch, rare, common, k), nil
 }
 
 func (x *index) SearchAll(ctx context.Context, queries []erc.Utterance, k int) ([][]erc.Hit, error) {
@@ -99,27 +94,23 @@ func (x *index) SearchAll(ctx context.Context, queries []erc.Utterance, k int) (
 	return hits, g.Wait()
 }
 
-// rounding widens a bound by more than the error of adding in float32.
-const rounding = 1.0001
-
 // A clause is a word of a query.
 type clause struct {
 	*term
-	times float32
-	bound float32 // the most that this clause and the later ones can add
-	// skimmable means that these are all common, and that their ceilings fit in a byte.
-	skimmable bool
+	times  float32
+	passed int // postings that seek has left behind
 }
 
-// parse returns the known words of a query, rarest first.
-func (x *index) parse(text string) []clause {
+// parse returns the known words of a query. In a long one, common words that do not
+// fit under maxCeiling count as rare.
+func (x *index) parse(text string) (rare, common []clause) {
 	var terms []*term
 	for word := range content(text) {
 		if t := x.terms[word]; t != nil {
 			terms = append(terms, t)
 		}
 	}
-	slices.SortFunc(terms, func(a, b *term) int { return cmp.Or(len(a.postings)-len(b.postings), a.id-b.id) })
+	slices.SortFunc(terms, func(a, b *term) int { return cmp.Or(len(b.postings)-len(a.postings), a.id-b.id) })
 	clauses := make([]clause, 0, len(terms))
 	for i, t := range terms {
 		if i == 0 || terms[i-1] != t {
@@ -127,11 +118,11 @@ func (x *index) parse(text string) []clause {
 		}
 		clauses[len(clauses)-1].times++
 	}
-	bound, ceilings := float32(0), 0
-	for i, c := range slices.Backward(clauses) {
-		bound += c.times * c.highest * rounding
-		ceilings += int(c.times) * ceiling(c.highest)
-		clauses[i].bound, clauses[i].skimmable = bound, c.column != nil && ceilings <= math.MaxUint8
+	total := 0
+	for i, c := range clauses {
+		if total += int(c.times) * ceiling(c.highest); c.column == nil || total >= maxCeiling {
+			return clauses[i:], clauses[:i]
+		}
 	}
-	return clauses
+	return nil, clauses
 }

@@ -80,11 +80,16 @@ if ! installed "$shims"; then
 	say "the first build compiles gotch, which takes a few minutes"
 fi
 
+# gotch asks for debugging information after these flags. Only GCC can take that back.
+debug=
+if "${CXX:-c++}" -gtoggle -E -x c++ /dev/null >/dev/null 2>&1; then debug="-g -gtoggle "; fi
+
 # Go splits these at spaces, except inside a pair of quotes.
 export CGO_ENABLED=1
-export CGO_CXXFLAGS="-O2 -w \"-I$root/include\" \"-I$root/include/torch/csrc/api/include\" -include \"$shims/compat.h\""
-export CGO_LDFLAGS="\"-L$shims\" \"-L$root/lib\" \"-Wl,-rpath,$root/lib\" -Wl,--no-as-needed -ltorch -Wl,--as-needed"
+export CGO_CXXFLAGS="$debug-O2 -w \"-I$root/include\" \"-I$root/include/torch/csrc/api/include\" -include \"$shims/compat.h\""
+export CGO_LDFLAGS="\"-L$shims\" \"-L$root/lib\" \"-Wl,-rpath,$root/lib\""
 
+export LIBTORCH="$root"
 [ $# -eq 0 ] || exec "$@"
 quote() { printf %s "$1" | sed "s/'/'\\\\''/g"; }
 printf "export CGO_ENABLED=1\nexport CGO_CXXFLAGS='%s'\nexport CGO_LDFLAGS='%s'\n" "$(quote "$CGO_CXXFLAGS")" "$(quote "$CGO_LDFLAGS")"

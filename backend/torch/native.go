@@ -4,6 +4,8 @@ package torch
 
 // #cgo CXXFLAGS: -std=c++17
 // #cgo LDFLAGS: -ltorch_cpu -lc10
+// // No symbol comes from libtorch.so itself, but it is what loads CUDA.
+// #cgo linux LDFLAGS: -Wl,--no-as-needed -ltorch -Wl,--as-needed
 // #include <stdlib.h>
 // #include "native.h"
 // extern int at_get_num_threads(void);

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -60,7 +61,7 @@ func bindSettings(f *pflag.FlagSet, s *mplp.Settings) {
 	number(&s.Alpha, "alpha", "weight of the paraphrasing loss")
 }
 
-func (m *mplpFlags) apply(f *pflag.FlagSet, j *mplp.Job) (err error) {
+func (m *mplpFlags) apply(f *pflag.FlagSet, j *mplp.Job) error {
 	s, err := mplp.Preset(m.preset)
 	if err != nil {
 		return usageError{err}
@@ -83,13 +84,18 @@ func (m *mplpFlags) apply(f *pflag.FlagSet, j *mplp.Job) (err error) {
 	if m.bm25.K1 == 0 {
 		return usagef("--bm25-k1 must be above 0")
 	}
-	s.Glosses, err = m.readGlosses()
 	j.Settings, j.Retriever = s, m.bm25
-	return err
+	return nil
 }
 
-func (m *mplpFlags) readGlosses() (paraphrase.Glosses, error) {
+// readGlosses takes the count of each label in the training data.
+func (m *mplpFlags) readGlosses(labels map[string]int) (paraphrase.Glosses, error) {
 	own, err := pairs("gloss", "LABEL=TEXT", m.glosses)
+	for label := range own {
+		if labels[label] == 0 {
+			return nil, fmt.Errorf("--gloss names %q, and the labels are %q", label, slices.Sorted(maps.Keys(labels)))
+		}
+	}
 	if err != nil || m.sentiWordNet == "" {
 		return own, err
 	}

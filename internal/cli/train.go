@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/erc/erc"
 	"github.com/erc/erc/dataset"
 	"github.com/erc/erc/hub"
 	"github.com/erc/erc/mplp"
@@ -73,6 +74,9 @@ func (t *trainCommand) run(command *cobra.Command) (err error) {
 		if j.Dev, err = t.read(dataset.Dev, t.devPath); err != nil {
 			return err
 		}
+	}
+	if j.Settings.Glosses, err = t.settings.readGlosses(erc.CountLabels(j.Train)); err != nil {
+		return err
 	}
 	if err := j.Check(); err != nil {
 		return err

@@ -49,7 +49,7 @@ func (t Target) Check() error {
 	if len(entries) == 0 {
 		return nil
 	}
-	m, err := readManifest[struct{}](os.DirFS(path))
+	m, err := readManifest[any](os.DirFS(path))
 	if err != nil {
 		return fmt.Errorf("%s is neither empty nor a model that this erc reads, so it is never replaced: choose another --out", t.Dir)
 	}

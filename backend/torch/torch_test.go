@@ -1,0 +1,197 @@
+//go:build libtorch
+
+package torch_test
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/erc/erc/backend/graph"
+	"github.com/erc/erc/backend/torch"
+)
+
+// The operations that BART and MPLP use are also checked against PyTorch, in package mplp.
+
+func Example() {
+	var b graph.Builder
+	b.Entry("sum", map[string]graph.Value{"y": b.Floats("x", 1).SegmentSum(b.Segments("groups"))})
+	program, _ := b.Program()
+
+	runner, _ := torch.Backend{}.Load(context.Background(), program, graph.WeightMap{})
+	defer runner.Close()
+	out, _ := runner.Run(context.Background(), "sum", graph.Inputs{
+		"x":      graph.Matrix([]float32{1, 2, 4}, 1),
+		"groups": graph.Segments{0, 2, 2, 3},
+	})
+	fmt.Println(out["y"].Data)
+	// Output: [3 0 4]
+}
+
+func load(t *testing.T, w graph.WeightMap, build func(*graph.Builder) graph.Value) graph.Trainer {
+	t.Helper()
+	var b graph.Builder
+	b.Entry("e", map[string]graph.Value{graph.Loss: build(&b)})
+	p, err := b.Program()
+	require.NoError(t, err)
+	trainer, err := torch.Backend{Threads: 1}.Train(t.Context(), p, graph.WithNew(p, w, 1))
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, trainer.Close()) })
+	return trainer
+}
+
+func TestOperations(t *testing.T) {
+	ln3 := float32(math.Log(3))
+	in := graph.Inputs{
+		"x":       graph.Matrix([]float32{3, -4, 0, 0, -1, -2}, 2),
+		"groups":  graph.Segments{0, 2, 2, 3},
+		"logs":    graph.Matrix([]float32{0, ln3, 1000}, 1),
+		"logits":  graph.Matrix([]float32{0, ln3}, 2),
+		"targets": graph.Matrix([]float32{0.5, 0.5}, 2),
+		"weights": graph.Matrix([]float32{2}, 1),
+	}
+	// With queries of zero, only the bias and the mask decide the weights.
+	attend := func(causal bool) func(b *graph.Builder, x, groups graph.Value) graph.Value {
+		return func(b *graph.Builder, x, groups graph.Value) graph.Value {
+			return x.Scale(0).Attention(x, x, graph.Attention{Queries: groups, Keys: groups, Heads: 1, Causal: causal, Bias: b.Floats("logs", 1)})
+		}
+	}
+	for name, c := range map[string]struct {
+		build func(b *graph.Builder, x, groups graph.Value) graph.Value
+		want  []float32
+	}{
+		"l2 norm":     {func(_ *graph.Builder, x, _ graph.Value) graph.Value { return x.L2Norm(1e-12) }, []float32{0.6, -0.8, 0, 0, -0.447214, -0.894427}},
+		"matmul":      {func(_ *graph.Builder, x, _ graph.Value) graph.Value { return x.MatMul(x, 3) }, []float32{25, 0, 5, 0, 0, 0, 5, 0, 5}},
+		"segment max": {func(_ *graph.Builder, x, g graph.Value) graph.Value { return x.SegmentMax(g) }, []float32{3, 0, 0, 0, -1, -2}},
+		"segment softmax": {func(b *graph.Builder, _, g graph.Value) graph.Value {
+			return b.Floats("logs", 1).SegmentSoftmax(g)
+		}, []float32{0.25, 0.75, 1}},
+		"soft targets": {func(b *graph.Builder, _, _ graph.Value) graph.Value {
+			return b.Floats("logits", 2).CrossEntropy(b.Floats("targets", 2), b.Floats("weights", 1))
+		}, []float32{float32(math.Log(16.0 / 3))}},
+		"attention with a bias":        {attend(false), []float32{0.75, -1, 0.75, -1, -1, -2}},
+		"causal attention with a bias": {attend(true), []float32{3, -4, 0.75, -1, -1, -2}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := load(t, nil, func(b *graph.Builder) graph.Value { return c.build(b, b.Floats("x", 2), b.Segments("groups")) })
+			out, err := r.Run(t.Context(), "e", in)
+			require.NoError(t, err)
+			assert.InDeltaSlice(t, c.want, out[graph.Loss].Data, 1e-5)
+		})
+	}
+}
+
+// A layer this large takes other kernels and pooled memory.
+func TestLargeLinearLayer(t *testing.T) {
+	const n = 600
+	ramp := func(size int) []float32 {
+		values := make([]float32, size)
+		for i := range values {
+			values[i] = float32(i%17-8) / 16
+		}
+		return values
+	}
+	x, w, bias := graph.Matrix(ramp(3*n), n), graph.Matrix(ramp(n*n), n), ramp(n)
+	r := load(t, graph.WeightMap{"w": w, "b": {Shape: []int{n}, Data: bias}}, func(b *graph.Builder) graph.Value {
+		return b.Floats("x", n).Linear(b.Param("w", n, n), b.Param("b", n))
+	})
+	want := slices.Repeat(bias, 3)
+	for i := range want {
+		for k := range n {
+			want[i] += x.Row(i / n)[k] * w.Row(i % n)[k]
+		}
+	}
+	out, err := r.Run(t.Context(), "e", graph.Inputs{"x": x})
+	require.NoError(t, err)
+	assert.InDeltaSlice(t, want, out[graph.Loss].Data, 1e-4)
+}
+
+func TestGradientsAccumulateAndDropoutFollowsTheSeed(t *testing.T) {
+	const n = 64
+	ones := graph.Matrix(slices.Repeat([]float32{1}, n), n)
+	gradient := func(seeds ...uint64) []float32 {
+		r := load(t, graph.WeightMap{"w": ones}, func(b *graph.Builder) graph.Value {
+			return b.Floats("x", n).Dropout(0.5).Linear(b.Param("w", 1, n), graph.Value{})
+		})
+		out, err := r.Run(t.Context(), "e", graph.Inputs{"x": ones})
+		require.NoError(t, err)
+		require.Equal(t, []float32{n}, out[graph.Loss].Data, "Run drops nothing")
+		for _, seed := range seeds {
+			require.NoError(t, r.Accumulate(t.Context(), "e", graph.Inputs{"x": ones}, seed))
+		}
+		g, err := r.Read(t.Context(), graph.Gradient, "w")
+		require.NoError(t, err)
+		return g.Data
+	}
+	first, second, both := gradient(1), gradient(2), gradient(1, 2)
+	assert.NotEqual(t, first, second)
+	assert.Subset(t, first, []float32{0, 2})
+	for i := range both {
+		assert.InDelta(t, first[i]+second[i], both[i], 0)
+	}
+}
+
+func TestFailuresAreErrors(t *testing.T) {
+	r := load(t, nil, func(b *graph.Builder) graph.Value { return b.NewParam("w", 1, 2, 2).Select(b.Indices("ids")) })
+	good := graph.Inputs{"ids": graph.Indices{1}}
+
+	_, err := r.Run(t.Context(), "e", graph.Inputs{"ids": graph.Indices{2}})
+	require.ErrorContains(t, err, "outside [0, 2)")
+	require.ErrorContains(t, r.Accumulate(t.Context(), "e", good, 1), "libtorch: grad can be implicitly created only for scalar")
+	require.ErrorContains(t, r.Write(t.Context(), graph.Weight, "w", graph.Matrix([]float32{1}, 1)), "has shape")
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err = r.Run(cancelled, "e", good)
+	require.ErrorIs(t, err, context.Canceled)
+
+	_, err = r.Run(t.Context(), "e", good)
+	require.NoError(t, err, "the runner outlives its errors")
+	require.NoError(t, r.Close())
+	_, err = r.Run(t.Context(), "e", good)
+	require.ErrorIs(t, err, graph.ErrClosed)
+
+	for device, want := range map[string]string{"tpu": "use cpu, cuda or cuda:N", "cuda:99": `cannot use device "cuda:99"`} {
+		_, err := torch.Backend{Device: device}.Load(t.Context(), &graph.Program{}, nil)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+// A lateCancel ends after it has been asked a number of times.
+type lateCancel struct {
+	context.Context
+	cancel func()
+	asked  int
+}
+
+func (c *lateCancel) Err() error {
+	err := c.Context.Err()
+	if c.asked--; c.asked == 0 {
+		c.cancel()
+	}
+	return err
+}
+
+func TestCancellingStopsABackwardPass(t *testing.T) {
+	const layers, n = 40, 512
+	r := load(t, nil, func(b *graph.Builder) graph.Value {
+		x := b.Floats("x", n).Linear(b.NewParam("first", n/3, n, n), graph.Value{})
+		for range layers {
+			x = x.Linear(b.NewParam("w", n/3, n, n), graph.Value{})
+		}
+		return x.Linear(b.NewParam("last", n, 1, n), graph.Value{}).SegmentSum(b.Segments("all"))
+	})
+	in := graph.Inputs{"x": graph.Matrix(slices.Repeat([]float32{1}, n*n), n), "all": graph.Segments{0, n}}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	const throughTheForwardPass = 1 + layers + 8 // once to start, and once for each node
+	require.ErrorIs(t, r.Accumulate(&lateCancel{ctx, cancel, throughTheForwardPass}, "e", in, 1), context.Canceled)
+
+	g, err := r.Read(t.Context(), graph.Gradient, "first")
+	require.NoError(t, err)
+	assert.Zero(t, slices.Max(g.Data), "the pass never reached the first layer")
+}

@@ -1,0 +1,179 @@
+package erc_test
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/erc/erc"
+	"github.com/erc/erc/internal/fixture"
+	"github.com/erc/erc/internal/folder"
+)
+
+var errRefused = errors.New("refused")
+
+// echo labels a turn with the texts of the last three, and refuses "!".
+type echo struct{}
+
+func (echo) Labels() []string { return nil }
+
+func (echo) Classify(ctx context.Context, c erc.Conversation) (all []erc.Prediction, err error) {
+	var state erc.State
+	all = make([]erc.Prediction, len(c.Utterances))
+	for i := 0; i < len(all) && err == nil; i++ {
+		all[i], state, err = new(steppingEcho).Step(ctx, state, c.Utterances[i])
+	}
+	return all, err
+}
+
+type steppingEcho struct {
+	echo
+	steps int
+}
+
+func (*steppingEcho) Window() int { return 2 }
+
+func (e *steppingEcho) Step(_ context.Context, s erc.State, u erc.Utterance) (erc.Prediction, erc.State, error) {
+	if e.steps++; u.Text == "!" {
+		return erc.Prediction{}, nil, errRefused
+	}
+	before, _ := s.(string)
+	label := before + u.Text
+	return erc.Prediction{Label: label}, label[max(0, len(label)-2):], nil
+}
+
+func turns(letters string) (us []erc.Utterance) {
+	for _, r := range letters {
+		us = append(us, erc.Utterance{Text: string(r)})
+	}
+	return us
+}
+
+func TestSessionContinuesAndSurvivesAnError(t *testing.T) {
+	for _, c := range []erc.Classifier{echo{}, new(steppingEcho)} {
+		s := erc.NewSession(c, turns("abcd")...)
+		p, err := s.Add(t.Context(), erc.Utterance{Text: "e"})
+		require.NoError(t, err)
+		assert.Equal(t, "cde", p.Label)
+
+		_, err = s.Add(t.Context(), erc.Utterance{Text: "!"})
+		require.ErrorIs(t, err, errRefused)
+		p, err = s.Add(t.Context(), erc.Utterance{Text: "f"})
+		require.NoError(t, err)
+		assert.Equal(t, "def", p.Label)
+	}
+}
+
+func TestSessionRereadsOnlyTheWindow(t *testing.T) {
+	c := new(steppingEcho)
+	_, err := erc.NewSession(c, turns(strings.Repeat("a", 1000))...).Add(t.Context(), erc.Utterance{Text: "b"})
+	require.NoError(t, err)
+	assert.Equal(t, 3, c.steps)
+}
+
+type silent struct{ echo }
+
+func (silent) Classify(context.Context, erc.Conversation) ([]erc.Prediction, error) { return nil, nil }
+
+func TestTooFewPredictionsAreAnError(t *testing.T) {
+	_, err := erc.NewSession(silent{}).Add(t.Context(), erc.Utterance{})
+	assert.ErrorContains(t, err, "one prediction for each utterance")
+}
+
+func TestClassifyEachKeepsOrderAndStopsAtAnError(t *testing.T) {
+	cs := []erc.Conversation{{Utterances: turns("ab")}, {Utterances: turns("c")}, {Utterances: turns("!")}, {Utterances: turns("d")}}
+	var seen []string
+	for r, err := range erc.ClassifyEach(t.Context(), echo{}, slices.Values(cs)) {
+		if err != nil {
+			seen = append(seen, err.Error())
+			continue
+		}
+		seen = append(seen, r.Predictions[len(r.Predictions)-1].Label)
+	}
+	assert.Equal(t, []string{"ab", "c", "refused"}, seen)
+}
+
+func TestLimits(t *testing.T) {
+	full := erc.Utterance{Text: strings.Repeat("s", erc.MaxUtteranceBytes)}
+	require.NoError(t, full.Check())
+	full.Speaker = "A"
+	err := erc.Conversation{Utterances: []erc.Utterance{{}, full}}.Check()
+	require.ErrorIs(t, err, erc.ErrTooLarge)
+	assert.Contains(t, err.Error(), "turn 2")
+	assert.NotContains(t, err.Error(), "sss")
+	assert.ErrorIs(t, erc.Conversation{Utterances: make([]erc.Utterance, erc.MaxTurns+1)}.Check(), erc.ErrTooLarge)
+}
+
+func TestFingerprint(t *testing.T) {
+	of := func(texts ...string) uint64 {
+		var c erc.Conversation
+		for _, text := range texts {
+			c.Utterances = append(c.Utterances, erc.Utterance{Text: text})
+		}
+		return c.Fingerprint()
+	}
+	assert.Equal(t, of("Hello , you"), of("hello, YOU"))
+	assert.NotEqual(t, of("a", "b"), of("ab"))
+	assert.Equal(t, uint64(0x089bdc07b544e7b2), of("a"), "saved models depend on FNV-1a of the text and a newline")
+}
+
+func TestOpen(t *testing.T) {
+	erc.Register("echo", func(context.Context, fs.FS, erc.Info, erc.Options) (erc.Classifier, error) { return echo{}, nil })
+	seen := erc.Conversation{Utterances: turns("ab")}
+	save := func(kind string) string {
+		dir := filepath.Join(t.TempDir(), "model")
+		files := map[string]folder.Content{"data.json": folder.JSON("weights")}
+		require.NoError(t, folder.Target{Dir: dir}.Save(t.Context(), erc.Info{Kind: kind}, []uint64{seen.Fingerprint(), 1}, files))
+		return dir
+	}
+	m, err := erc.Open(t.Context(), save("echo"))
+	require.NoError(t, err)
+	assert.True(t, m.TrainedOn(seen))
+	assert.False(t, m.TrainedOn(erc.Conversation{Utterances: turns("ba")}))
+	require.NoError(t, m.Close())
+
+	edited := func(name, from, to string) string {
+		dir := save("echo")
+		fixture.Edit(t, filepath.Join(dir, name), func(s string) string { return strings.Replace(s, from, to, 1) })
+		return dir
+	}
+	for want, dir := range map[string]string{
+		"not a model folder":   t.TempDir(),
+		"import the package":   save("unheard-of"),
+		"data.json is damaged": edited("data.json", "w", "W"),
+		"erc.json is damaged":  edited("erc.json", "{", ""),
+		"upgrade erc":          edited("erc.json", `"format": 1`, `"format": 2`),
+	} {
+		_, err := erc.Open(t.Context(), dir)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	const module = "github.com/erc/erc"
+	terminal := []string{"github.com/spf13/cobra", "github.com/schollz/progressbar/v3", "golang.org/x/term"}
+	for pkg, forbidden := range map[string][]string{
+		"./backend/graph": {module},
+		"./backend/torch": {module, "github.com/sugarme/gotch", "github.com/sugarme/gotch/ts"},
+		".":               {module + "/mplp", module + "/dataset", "net/http"},
+		"./mplp":          append(terminal, module+"/backend/torch", module+"/dataset", module+"/hub"),
+	} {
+		list := exec.CommandContext(t.Context(), "go", "list", "-tags", "libtorch", "-deps", pkg)
+		list.Env = append(os.Environ(), "CGO_ENABLED=1")
+		out, err := list.Output()
+		require.NoError(t, err)
+		require.Contains(t, string(out), module+"/backend/graph")
+		for _, name := range forbidden {
+			assert.NotContains(t, strings.Fields(string(out)), name, pkg)
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package tokenizer_test
+
+import (
+	"encoding/json"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/erc/erc/internal/fixture"
+	"github.com/erc/erc/internal/tokenizer"
+)
+
+func load(t testing.TB, dir string) *tokenizer.BPE {
+	t.Helper()
+	bpe, err := tokenizer.Load(os.DirFS(dir))
+	require.NoError(t, err)
+	return bpe
+}
+
+// compare takes ids that Hugging Face's tokenizers gave, in oracle/vectors.py.
+func compare(t *testing.T, dir, vectors string) {
+	t.Helper()
+	bpe := load(t, dir)
+	cases := fixture.JSON[[]struct {
+		Text string
+		IDs  []int32
+	}](t, vectors)
+	require.NotEmpty(t, cases)
+	for _, c := range cases {
+		if got := bpe.Encode(c.Text); !slices.Equal(c.IDs, got) {
+			assert.Equal(t, c.IDs, got, "%+q", c.Text)
+		}
+	}
+	t.Log(len(cases), "texts")
+}
+
+func TestIDsEqualHuggingFaces(t *testing.T) {
+	compare(t, fixture.Path("tiny-bart"), fixture.Path("vectors", "tokens.json"))
+}
+
+func TestRealIDsEqualHuggingFaces(t *testing.T) {
+	compare(t, fixture.Oracle(t, "base"), fixture.Oracle(t, "tokens.json"))
+}
+
+func TestVocabularyAndMergesFiles(t *testing.T) {
+	model := fixture.JSON[struct {
+		Model struct {
+			Vocab  json.RawMessage
+			Merges [][]string
+		}
+	}](t, fixture.Path("tiny-bart", "tokenizer.json")).Model
+	lines := []string{"#version: 0.2"}
+	for _, pair := range model.Merges {
+		lines = append(lines, strings.Join(pair, " "))
+	}
+	dir := fixture.Write(t, map[string]string{"vocab.json": string(model.Vocab), "merges.txt": strings.Join(lines, "\r\n")})
+	compare(t, dir, fixture.Path("vectors", "tokens.json"))
+}
+
+func TestInvalidUTF8(t *testing.T) {
+	bpe := load(t, fixture.Path("tiny-bart"))
+	assert.Equal(t, bpe.Encode("a\uFFFDb"), bpe.Encode("a\xff\xfeb"))
+}
+
+func TestForeignTokenizers(t *testing.T) {
+	for content, want := range map[string]string{
+		`{}`: "not a byte-level tokenizer",
+		`[`:  "tokenizer.json is damaged",
+		`{"pre_tokenizer": {"type": "ByteLevel"}, "model": {"vocab": {"a": 0}}}`: "it has no token",
+	} {
+		_, err := tokenizer.Load(os.DirFS(fixture.Write(t, map[string]string{"tokenizer.json": content})))
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func BenchmarkOneLongWord(b *testing.B) {
+	bpe, word := load(b, fixture.Path("tiny-bart")), strings.Repeat("plates", 100_000)
+	b.SetBytes(int64(len(word)))
+	for b.Loop() {
+		bpe.Encode(word)
+	}
+}
