@@ -3,6 +3,7 @@ package erc
 import (
 	"fmt"
 	"hash/fnv"
+	"slices"
 	"strings"
 )
 
@@ -44,6 +45,11 @@ func (c Conversation) Fingerprint() uint64 {
 		h.Write([]byte{'\n'})
 	}
 	return h.Sum64()
+}
+
+// Labelled reports whether any utterance has a gold label.
+func (c Conversation) Labelled() bool {
+	return slices.ContainsFunc(c.Utterances, func(u Utterance) bool { return u.Label != "" })
 }
 
 // CountLabels returns how many utterances have each gold label.

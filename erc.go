@@ -61,6 +61,8 @@ type EvidenceKind string
 const (
 	EarlierTurn EvidenceKind = "turn"    // a turn of this conversation
 	Example     EvidenceKind = "example" // a retrieved training utterance
+	NGram       EvidenceKind = "ngram"   // tokens of this utterance, in lower case with spaces between
+	Feature     EvidenceKind = "feature" // a fact about its length or the turn before
 )
 
 // A Classifier labels conversations. It must be safe for concurrent use.

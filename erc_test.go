@@ -166,6 +166,7 @@ func TestImportsPointOneWay(t *testing.T) {
 		"./backend/torch": {module, "github.com/sugarme/gotch", "github.com/sugarme/gotch/ts"},
 		".":               {module + "/mplp", module + "/dataset", "net/http"},
 		"./mplp":          append(terminal, module+"/backend/torch", module+"/dataset", module+"/hub"),
+		"./ngram":         append(terminal, module+"/backend/torch", module+"/dataset", module+"/hub"),
 	} {
 		list := exec.CommandContext(t.Context(), "go", "list", "-tags", "libtorch", "-deps", pkg)
 		list.Env = append(os.Environ(), "CGO_ENABLED=1")

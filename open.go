@@ -3,6 +3,7 @@ package erc
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -69,13 +70,30 @@ func Open(ctx context.Context, dir string, options ...Option) (*Model, error) {
 	return m, nil
 }
 
+// OpenAs is [Open] for a folder that must hold a classifier of type T, such as *mplp.Model.
+func OpenAs[T Classifier](ctx context.Context, dir string, options ...Option) (typed T, err error) {
+	m, err := Open(ctx, dir, options...)
+	if err != nil {
+		return typed, err
+	}
+	typed, ok := m.classifier.(T)
+	if !ok {
+		return typed, errors.Join(fmt.Errorf("%s holds a model of kind %s, not a %T", dir, m.info.Kind, typed), m.Close())
+	}
+	return typed, nil
+}
+
 // OpenFS is [Open] for a model folder at the root of files.
 func OpenFS(ctx context.Context, files fs.FS, options ...Option) (*Model, error) {
 	var o Options
 	for _, option := range options {
 		option(&o)
 	}
-	info, trainedOn, err := folder.Read[Info](ctx, files)
+	info, err := folder.Read[Info](ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	trainedOn, err := folder.TrainedOn(files)
 	if err != nil {
 		return nil, err
 	}
@@ -110,9 +128,6 @@ func (m *Model) TrainedOn(c Conversation) bool {
 	_, found := slices.BinarySearch(m.trainedOn, c.Fingerprint())
 	return found
 }
-
-// Unwrap returns the classifier of the model's own kind, such as a *mplp.Model.
-func (m *Model) Unwrap() Classifier { return m.classifier }
 
 // unwrap reveals the optional interfaces of the classifier inside a Model.
 func unwrap(c Classifier) Classifier {

@@ -23,11 +23,11 @@ import (
 )
 
 var (
-	data   = flag.String("data", os.Getenv("ERC_DATA"), "the folder with meld/ and dailydialog/")
+	data   = flag.String("data", os.Getenv("ERC_DATA"), "the folder with meld/, dailydialog/ and swda/")
 	base   = flag.String("base", "facebook/bart-large", "the BART to time")
 	python = flag.String("python", "python3", "a Python with oracle/requirements.txt; empty to time erc alone")
 	steps  = flag.Int("steps", 6, "training steps to time in each stage")
-	only   = flag.String("only", "bm25,mplp", "the comparisons to run")
+	only   = flag.String("only", "bm25,ngram,mplp", "the comparisons to run")
 )
 
 func main() {
@@ -44,7 +44,7 @@ func run(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	comparisons := map[string]func(context.Context, string) error{"bm25": compareBM25, "mplp": compareMPLP}
+	comparisons := map[string]func(context.Context, string) error{"bm25": compareBM25, "ngram": compareNGrams, "mplp": compareMPLP}
 	for name := range strings.SplitSeq(*only, ",") {
 		compare, ok := comparisons[name]
 		if !ok {
@@ -57,13 +57,13 @@ func run(ctx context.Context) error {
 	return nil
 }
 
-// peer runs bench/peers.py and returns its figures.
-func peer(ctx context.Context, args ...string) (map[string]float64, error) {
+// peer runs a script of this folder and returns its figures.
+func peer(ctx context.Context, script string, args ...string) (map[string]float64, error) {
 	var figures map[string]float64
 	if *python == "" {
 		return figures, nil
 	}
-	command := exec.CommandContext(ctx, *python, slices.Concat([]string{filepath.Join("bench", "peers.py")}, args)...)
+	command := exec.CommandContext(ctx, *python, slices.Concat([]string{filepath.Join("bench", script)}, args)...)
 	command.Stderr = os.Stderr
 	out, err := command.Output()
 	if err != nil {
@@ -114,7 +114,7 @@ func compareBM25(ctx context.Context, dir string) error {
 	if err := share(path, conversations); err != nil {
 		return err
 	}
-	theirs, err := peer(ctx, "bm25", path)
+	theirs, err := peer(ctx, "mplp_peers.py", "bm25", path)
 	report(fmt.Sprintf("BM25 top 5, %d queries", len(corpus.Utterances)), ours, "bm25s", theirs["bm25"])
 	return err
 }

@@ -67,7 +67,7 @@ func compareMPLP(ctx context.Context, dir string) (err error) {
 		return err
 	}
 	for _, way := range []string{"tuned", "authors"} {
-		theirs, err := peer(ctx, "train", j.Base, corpus, glosses, way)
+		theirs, err := peer(ctx, "mplp_peers.py", "train", j.Base, corpus, glosses, way)
 		if err != nil {
 			return err
 		}
@@ -81,7 +81,7 @@ func compareMPLP(ctx context.Context, dir string) (err error) {
 	if err != nil {
 		return err
 	}
-	theirs, err := peer(ctx, "classify", j.Base, corpus, glosses)
+	theirs, err := peer(ctx, "mplp_peers.py", "classify", j.Base, corpus, glosses)
 	report(fmt.Sprintf("classify %d utterances", turns), ours, "tuned PyTorch", theirs["classify"])
 	return err
 }

@@ -17,7 +17,8 @@ const endOfUtterance = "__eou__"
 // dailyDialogLabels are numbered as in the corpus's files.
 var dailyDialogLabels = []string{"none", "anger", "disgust", "fear", "happiness", "sadness", "surprise"}
 
-var dialoguesFile = regexp.MustCompile(`^dialogues_(text|train|validation|test)\.txt$`)
+// dailyDialogNotes matches the files that go with one of dialogues.
+var dailyDialogNotes = regexp.MustCompile(`^dialogues_(act|emotion|topic)`)
 
 func isDailyDialog(text string) bool {
 	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")

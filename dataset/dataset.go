@@ -24,6 +24,7 @@ const (
 	MELD        Format = "meld"        // CSV
 	EmoryNLP    Format = "emorynlp"    // CSV
 	DailyDialog Format = "dailydialog" // dialogues_*.txt, with its labels in a file beside it
+	Switchboard Format = "switchboard" // a conversation in a file, with speaker|text|tag on each line
 )
 
 // A reader recognises and parses one format.
@@ -39,6 +40,7 @@ var readers = []reader{
 	{MELD, meld.matches, meld.parse},
 	{EmoryNLP, emoryNLP.matches, emoryNLP.parse},
 	{DailyDialog, isDailyDialog, parseDailyDialog},
+	{Switchboard, isSwitchboard, parseSwitchboard},
 }
 
 // Formats lists them all.
@@ -49,6 +51,8 @@ func Formats() []Format {
 	}
 	return formats
 }
+
+var errNoFormat = errors.New("its format is none of")
 
 // Options adjust reading. The zero value suits most files.
 type Options struct {
@@ -83,7 +87,11 @@ func Read(path string, o Options) ([]erc.Conversation, error) {
 	var all []erc.Conversation
 	for _, p := range paths {
 		conversations, err := readFile(p, o)
-		if err != nil {
+		// A corpus's folder often has notes and lists in .txt files too.
+		if errors.Is(err, errNoFormat) && p != path && strings.EqualFold(filepath.Ext(p), ".txt") {
+			(&file{Options: o}).warn(fmt.Errorf("%s: skipped, since it is not a corpus file", p))
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		for _, c := range conversations {
@@ -92,6 +100,9 @@ func Read(path string, o Options) ([]erc.Conversation, error) {
 			}
 			all = append(all, c)
 		}
+	}
+	if all == nil {
+		return nil, fmt.Errorf("%s has no corpus file", path)
 	}
 	unifyLabels(all)
 	return all, nil
@@ -124,7 +135,7 @@ func decode(r io.Reader, f *file) ([]erc.Conversation, error) {
 	if i < 0 && f.Format != "" {
 		return nil, fmt.Errorf("unknown format %q: use one of %q", f.Format, Formats())
 	} else if i < 0 {
-		return nil, f.errorf(0, `its format is none of %q; the simplest has lines like {"speaker": "Ana", "text": "Hello"}`, Formats())
+		return nil, f.errorf(0, `%w %q; the simplest has lines like {"speaker": "Ana", "text": "Hello"}`, errNoFormat, Formats())
 	}
 	conversations, err := readers[i].parse(f)
 	if err != nil {

@@ -192,6 +192,7 @@ func TestRealCorpora(t *testing.T) {
 		conversations, utterances int
 	}{
 		{"meld", dataset.Train, 1038, 9989}, {"meld", dataset.Dev, 114, 1109}, {"meld", dataset.Test, 280, 2610},
+		{"swda", dataset.All, 1155, 199740},
 		{"dailydialog", dataset.Train, 11117, 87159}, {"dailydialog", dataset.Dev, 1000, 8069}, {"dailydialog", dataset.Test, 1000, 7740},
 	} {
 		got, labelled := read(c.path, c.split), 0
@@ -202,4 +203,40 @@ func TestRealCorpora(t *testing.T) {
 	}
 	assert.Equal(t, read("meld", dataset.Dev), read("meld/before-2020-11", dataset.Dev))
 	assert.Equal(t, read("dailydialog", dataset.Test), read("dailydialog/dag-erc", dataset.Test))
+}
+
+func TestAFolderOfSwitchboard(t *testing.T) {
+	var warnings []string
+	dir := fixture.Write(t, map[string]string{"1.txt": "A|Okay.|fo_\"_bc\nB|a|b|%\n", "2.txt": "B||b\n", "README.txt": "Notes"})
+	got, err := dataset.Read(dir, dataset.Options{Warn: func(w string) { warnings = append(warnings, w) }})
+	require.NoError(t, err)
+	assert.Equal(t, `1.txt:1[A|Okay.|fo_"_bc, B|a|b|%] 2.txt:2[B||b]`, brief(got))
+	assert.Regexp(t, `^\[\S+README.txt: skipped`, warnings)
+
+	_, err = decode("A|Okay.|b\nB|secret\n")
+	assert.EqualError(t, err, "f:2: the line is not speaker|text|tag")
+}
+
+func TestFolds(t *testing.T) {
+	corpus := []erc.Conversation{{ID: "unlabelled", Utterances: make([]erc.Utterance, 1)}}
+	for i, label := range strings.Repeat("n", 27) + "rrr" {
+		corpus = append(corpus, erc.Conversation{ID: fmt.Sprint(i), Utterances: []erc.Utterance{{Label: string(label)}}})
+	}
+	tested := func(seed uint64) (all []erc.Conversation) {
+		folds, err := dataset.Folds(corpus, 3, seed)
+		require.NoError(t, err)
+		for train, test := range folds {
+			assert.ElementsMatch(t, corpus[1:], append(train, test...))
+			assert.Equal(t, map[string]int{"n": 9, "r": 1}, erc.CountLabels(test))
+			all = append(all, test...)
+		}
+		return all
+	}
+	first := tested(1)
+	assert.ElementsMatch(t, corpus[1:], first)
+	assert.Equal(t, first, tested(1))
+	assert.NotEqual(t, first, tested(2))
+
+	_, err := dataset.Folds(corpus, 31, 1)
+	assert.ErrorContains(t, err, "cannot make 31 folds of 30 labelled conversations")
 }

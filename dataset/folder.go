@@ -75,7 +75,7 @@ func (l listing) add(dir string, within Split) error {
 
 func isCorpusFile(name string) bool {
 	name = strings.ToLower(name)
-	return name[0] != '.' && slices.Contains([]string{".csv", ".json", ".jsonl"}, filepath.Ext(name)) || dialoguesFile.MatchString(name)
+	return name[0] != '.' && slices.Contains([]string{".csv", ".json", ".jsonl", ".txt"}, filepath.Ext(name)) && !dailyDialogNotes.MatchString(name)
 }
 
 // corpusFiles never mixes splits unasked, since that would train on test data.
@@ -88,7 +88,7 @@ func corpusFiles(path string, want Split) ([]string, error) {
 	paths := slices.Concat(found[Train], found[Dev], found[Test], found[""])
 	switch {
 	case len(paths) == 0:
-		return nil, fmt.Errorf("%s has no corpus file (.jsonl, .json, .csv or dialogues_*.txt)", path)
+		return nil, fmt.Errorf("%s has no corpus file (.jsonl, .json, .csv or .txt)", path)
 	case len(splits) < 2 || want == All:
 		return paths, nil
 	case want == "" || len(found[want]) == 0:

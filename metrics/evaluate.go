@@ -3,7 +3,10 @@ package metrics
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"iter"
 	"maps"
 	"slices"
 
@@ -30,35 +33,77 @@ type Evaluation struct {
 // Evaluate classifies conversations and scores their labelled utterances; the others
 // serve as context. It first refuses options that name no label.
 func Evaluate(ctx context.Context, c erc.Classifier, conversations []erc.Conversation, o Options) (*Evaluation, error) {
-	conversations = slices.DeleteFunc(slices.Clone(conversations), func(c erc.Conversation) bool {
-		return !slices.ContainsFunc(c.Utterances, func(u erc.Utterance) bool { return u.Label != "" })
-	})
 	unknown, err := o.check(c.Labels(), conversations)
 	if err != nil {
 		return nil, err
 	}
 	e := &Evaluation{Unknown: unknown}
-	model, _ := c.(*erc.Model)
+	if model, ok := c.(*erc.Model); ok {
+		for _, conversation := range conversations {
+			if model.TrainedOn(conversation) {
+				e.TrainedOn++
+			}
+		}
+	}
+	outcomes, err := o.classify(ctx, c, conversations)
+	if err != nil {
+		return nil, err
+	}
+	e.Report, err = o.report(outcomes)
+	return e, err
+}
+
+// A Fit trains a classifier.
+type Fit func(ctx context.Context, train []erc.Conversation) (erc.Classifier, error)
+
+// CrossValidate trains on the first part of each fold, as dataset.Folds makes them,
+// classifies the second, and scores all the predictions together.
+func CrossValidate(ctx context.Context, fit Fit, folds iter.Seq2[[]erc.Conversation, []erc.Conversation], exclude ...string) (Report, error) {
+	o := Options{Exclude: exclude}
 	var outcomes [][]Outcome
+	for train, test := range folds {
+		if outcomes == nil {
+			labels := slices.Sorted(maps.Keys(erc.CountLabels(slices.Concat(train, test))))
+			if err := CheckExclude(exclude, labels); err != nil {
+				return Report{}, err
+			}
+		}
+		c, err := fit(ctx, train)
+		if err != nil {
+			return Report{}, err
+		}
+		more, err := o.classify(ctx, c, test)
+		if closer, ok := c.(io.Closer); ok {
+			err = errors.Join(err, closer.Close())
+		}
+		if err != nil {
+			return Report{}, err
+		}
+		outcomes = append(outcomes, more...)
+	}
+	return o.report(outcomes)
+}
+
+func (o Options) classify(ctx context.Context, c erc.Classifier, conversations []erc.Conversation) (outcomes [][]Outcome, _ error) {
+	conversations = slices.DeleteFunc(slices.Clone(conversations), func(c erc.Conversation) bool { return !c.Labelled() })
 	for result, err := range erc.ClassifyEach(ctx, c, slices.Values(conversations)) {
 		if err != nil {
 			return nil, err
 		}
-		if model != nil && model.TrainedOn(result.Conversation) {
-			e.TrainedOn++
-		}
-		outcomes = append(outcomes, o.outcomes(result))
-		if o.Progress != nil {
+		if outcomes = append(outcomes, o.outcomes(result)); o.Progress != nil {
 			o.Progress(erc.Progress{Task: "conversations", Done: len(outcomes), Total: len(conversations)})
 		}
 	}
-	report, err := Score(slices.Concat(outcomes...), o.Exclude...)
+	return outcomes, nil
+}
+
+func (o Options) report(outcomes [][]Outcome) (Report, error) {
+	r, err := Score(slices.Concat(outcomes...), o.Exclude...)
 	if err != nil {
-		return nil, err
+		return Report{}, err
 	}
-	e.Report = *report
-	e.Intervals, err = Bootstrap(outcomes, o.Exclude...)
-	return e, err
+	r.Intervals, err = Bootstrap(outcomes, o.Exclude...)
+	return *r, err
 }
 
 func (o Options) rename(gold string) string { return cmp.Or(o.Map[gold], gold) }

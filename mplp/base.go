@@ -77,7 +77,7 @@ func (t *trainer) readBase(ctx context.Context) (err error) {
 // adoptStage1 checks that the base's first stage read this data in this way, and takes
 // over its record.
 func (t *trainer) adoptStage1(ctx context.Context) error {
-	info, _, err := folder.Read[erc.Info](ctx, t.base.files)
+	info, err := folder.Read[erc.Info](ctx, t.base.files)
 	if err != nil {
 		return err
 	}

@@ -76,15 +76,7 @@ func init() {
 
 // Open is [erc.Open] for a folder that is known to hold MPLP.
 func Open(ctx context.Context, dir string, options ...erc.Option) (*Model, error) {
-	opened, err := erc.Open(ctx, dir, options...)
-	if err != nil {
-		return nil, err
-	}
-	m, ok := opened.Unwrap().(*Model)
-	if !ok {
-		return nil, errors.Join(fmt.Errorf("%s holds a %s model, not MPLP", dir, opened.Info().Kind), opened.Close())
-	}
-	return m, nil
+	return erc.OpenAs[*Model](ctx, dir, options...)
 }
 
 func (m *Model) load(ctx context.Context, files fs.FS, info erc.Info, o erc.Options) error {

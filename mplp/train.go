@@ -258,7 +258,7 @@ func (t *trainer) save(ctx context.Context) (Summary, error) {
 		Kind: kind, Labels: t.data.Labels, Seed: t.Settings.Seed, Settings: settings,
 		Metric: string(t.Settings.Metric), DevScore: summary.DevScores[len(summary.DevScores)-1],
 	}
-	if err := t.target().Save(ctx, info, t.data.Fingerprints(), files); err != nil {
+	if err := t.target().Save(ctx, info, train.Fingerprints(t.data.Train), files); err != nil {
 		return Summary{}, err
 	}
 	return summary, t.loop.Checkpoints.Discard()

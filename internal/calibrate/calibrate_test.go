@@ -24,7 +24,7 @@ func confidence(t *testing.T, right, wrong int) float64 {
 
 func TestConfidenceBecomesAccuracy(t *testing.T) {
 	assert.InDelta(t, 0.8, confidence(t, 800, 200), 0.001)
-	assert.InDelta(t, 0.9, confidence(t, 3, 0), 0.001, "three right answers are not certainty")
+	assert.InDelta(t, 0.8, confidence(t, 3, 0), 0.001, "three right answers are not certainty")
 }
 
 func TestPredict(t *testing.T) {

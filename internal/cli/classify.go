@@ -18,10 +18,11 @@ func (c *console) classify() *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 	}
 	var model modelFlags
-	model.add(command)
+	model.add(command.Flags())
+	required(command, "model")
 	in := c.input(command)
 	output := command.Flags().String("output", "text", "text, jsonl or csv")
-	explain := command.Flags().Bool("explain", false, "show the turns and training examples behind each label")
+	explain := command.Flags().Bool("explain", false, "show the n-grams, or the turns and training examples, behind each label")
 
 	command.RunE = func(command *cobra.Command, paths []string) error {
 		out := bufio.NewWriter(c.out)

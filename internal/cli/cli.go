@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -59,17 +58,6 @@ type console struct {
 	in     io.Reader
 	out    io.Writer
 	status *status
-}
-
-// A usageError is a fault in the command line itself.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
-func required(command *cobra.Command, flags ...string) {
-	for _, name := range flags {
-		_ = command.MarkFlagRequired(name) // fails only for a flag that does not exist
-	}
 }
 
 func (c *console) printJSON(v any) error {

@@ -29,10 +29,10 @@ func (c *console) doctor() *cobra.Command {
 				}
 			}
 			line("erc", fmt.Sprintf("%s, %s/%s, %d cores", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0)), nil)
-			line("libtorch", libtorch.version, tryDevice(ctx, "cpu"))
-			if libtorch.backend != nil {
+			line("libtorch", libtorch.version, try(ctx, libtorch.backend("cpu", 0)))
+			if libtorch.version != "" {
 				var missing error
-				if tryDevice(ctx, "cuda") != nil {
+				if try(ctx, libtorch.backend("cuda", 0)) != nil {
 					missing = errors.New("optional: it needs an NVIDIA GPU, and `make build` with LIBTORCH naming a CUDA build")
 				}
 				line("CUDA", "use --device cuda", missing)
@@ -50,12 +50,8 @@ func (c *console) doctor() *cobra.Command {
 	}
 }
 
-// tryDevice runs a small program.
-func tryDevice(ctx context.Context, device string) error {
-	backend, err := engineFlags{backend: "torch", device: device}.open()
-	if err != nil {
-		return err
-	}
+// try runs a small program.
+func try(ctx context.Context, backend graph.Backend) error {
 	var b graph.Builder
 	x := b.Floats("x", 1)
 	b.Entry("square", map[string]graph.Value{"y": x.MatMul(x, 1)})

@@ -1,64 +1,95 @@
 package cli
 
 import (
+	"context"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/dataset"
 	"github.com/erc/erc/metrics"
+	"github.com/erc/erc/ngram"
 )
+
+type evalCommand struct {
+	*input
+	asJSON bool
+
+	model   modelFlags
+	renames []string
+
+	methods []string
+	folds   int
+	goal    goalFlags
+	ngram   ngramFlags
+}
 
 func (c *console) eval() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "eval --model DIR PATH...",
-		Short:   "Score a model on labelled conversations",
-		Long:    "Score a model on labelled conversations. From a folder with several splits, the test split is read.",
-		Example: "  erc eval --model model --exclude none dailydialog/test",
+		Use:   "eval (--model DIR | --method METHOD,... --folds N) PATH...",
+		Short: "Score a model, or cross-validate methods, on labelled conversations",
+		Long: "Score a model, or cross-validate n-gram methods, on labelled conversations.\n" +
+			"From a folder with several splits, --model reads the test split and --folds reads all.",
+		Example: "  erc eval --model model --exclude none dailydialog/test\n  erc eval --method naive,linear --folds 6 swda",
 		Args:    cobra.MinimumNArgs(1),
 	}
-	var model modelFlags
-	model.add(command)
-	in := c.input(command)
-	f := command.Flags()
-	exclude := f.StringArray("exclude", nil, "leave this `label` out of the F1 figures")
-	renames := f.StringArray("map", nil, "score a gold label as one of the model's, as `GOLD=LABEL`")
-	asJSON := f.Bool("json", false, "print JSON")
-
-	command.RunE = func(command *cobra.Command, paths []string) (err error) {
-		o := metrics.Options{Exclude: *exclude, Progress: c.status.report}
-		if o.Map, err = pairs("map", "GOLD=LABEL", *renames); err != nil {
-			return err
+	e := evalCommand{input: c.input(command)}
+	command.Flags().BoolVar(&e.asJSON, "json", false, "print JSON")
+	command.Flags().StringArrayVar(&e.goal.exclude, "exclude", nil, "leave this `label` out of the F1 figures")
+	forModel := newGroup(command, func(f *pflag.FlagSet) {
+		e.model.add(f)
+		f.StringArrayVar(&e.renames, "map", nil, "score a gold label as one of the model's, as `GOLD=LABEL`")
+	})
+	forFolds := newGroup(command, func(f *pflag.FlagSet) {
+		f.StringSliceVar(&e.methods, "method", nil, fmt.Sprintf("cross-validate any of %s", ngram.Methods()))
+		f.IntVar(&e.folds, "folds", 6, "how many folds of conversations")
+		e.goal.add(f)
+		e.ngram.add(f)
+	})
+	command.MarkFlagsOneRequired("model", "method")
+	command.RunE = func(command *cobra.Command, paths []string) error {
+		run, err := e.scoreModel, forFolds.refuse("--model")
+		if len(e.methods) > 0 {
+			run, err = e.crossValidate, forModel.refuse("--method")
 		}
-		conversations, err := in.read(dataset.Test, paths...)
 		if err != nil {
 			return err
 		}
-		m, err := model.open(command.Context())
-		if err != nil {
-			return err
-		}
-		defer m.Close()
-		e, err := metrics.Evaluate(command.Context(), m, conversations, o)
-		if err != nil {
-			return err
-		}
-		c.warnAbout(e, m.Labels())
-		if *asJSON {
-			return c.printJSON(struct {
-				*metrics.Evaluation
-				Model erc.Info `json:"model"`
-			}{e, m.Info()})
-		}
-		return printReport(c.out, e.Report)
+		return run(command.Context(), paths)
 	}
 	return command
+}
+
+func (e *evalCommand) scoreModel(ctx context.Context, paths []string) (err error) {
+	o := metrics.Options{Exclude: e.goal.exclude, Progress: e.status.report}
+	if o.Map, err = pairs("map", "GOLD=LABEL", e.renames); err != nil {
+		return err
+	}
+	conversations, err := e.read(dataset.Test, paths...)
+	if err != nil {
+		return err
+	}
+	m, err := e.model.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer m.Close()
+	evaluation, err := metrics.Evaluate(ctx, m, conversations, o)
+	if err != nil {
+		return err
+	}
+	e.warnAbout(evaluation, m.Labels())
+	if e.asJSON {
+		return e.printJSON(struct {
+			*metrics.Evaluation
+			Model erc.Info `json:"model"`
+		}{evaluation, m.Info()})
+	}
+	return printReport(e.out, evaluation.Report)
 }
 
 func (c *console) warnAbout(e *metrics.Evaluation, labels []string) {
@@ -72,45 +103,58 @@ func (c *console) warnAbout(e *metrics.Evaluation, labels []string) {
 	}
 }
 
-func printReport(out io.Writer, r metrics.Report) error {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "utterances\t%d\n", r.Utterances)
-	var within metrics.Intervals
-	if r.Intervals != nil {
-		within = *r.Intervals
-	}
-	figure := func(name string, value float64, i metrics.Interval) {
-		if fmt.Fprintf(w, "%s\t%6.2f", name, 100*value); r.Intervals != nil {
-			fmt.Fprintf(w, "  (95%%: %.2f to %.2f)", 100*i[0], 100*i[1])
-		}
-		fmt.Fprintln(w)
-	}
-	figure("accuracy", r.Accuracy, within.Accuracy)
-	figure("weighted F1", r.WeightedF1, within.WeightedF1)
-	figure("micro F1", r.MicroF1, within.MicroF1)
-	figure("macro F1", r.MacroF1, within.MacroF1)
-	figure("calibration error", r.ECE, within.ECE)
-	if len(r.Excluded) > 0 {
-		fmt.Fprintf(w, "left out of F1\t%s\n", plain(strings.Join(r.Excluded, ", ")))
-	}
+// A validation is a method's report, as JSON gives it.
+type validation struct {
+	metrics.Report
+	Folds    int            `json:"folds"`
+	Settings ngram.Settings `json:"settings"` // a zero was chosen in each fold
+}
 
-	labels := slices.Sorted(maps.Keys(r.PerLabel))
-	fmt.Fprint(w, "\nlabel\tprecision\trecall\t    F1\tsupport\n")
-	for _, label := range labels {
-		f := r.PerLabel[label]
-		fmt.Fprintf(w, "%s\t%9.2f\t%6.2f\t%6.2f\t%7d\n", plain(label), 100*f.Precision, 100*f.Recall, 100*f.F1, f.Support)
+func (e *evalCommand) crossValidate(ctx context.Context, paths []string) error {
+	goal, err := e.goal.settings()
+	if err != nil {
+		return err
 	}
-
-	fmt.Fprint(w, "\ngold \\ predicted")
-	for _, label := range labels {
-		fmt.Fprintf(w, "\t%5s", plain(label))
+	if e.folds < 2 {
+		return usagef("--folds must be at least 2")
 	}
-	for _, gold := range labels {
-		fmt.Fprintf(w, "\n%s", plain(gold))
-		for _, predicted := range labels {
-			fmt.Fprintf(w, "\t%*d", max(5, len([]rune(predicted))), r.Confusion[gold][predicted])
+	all := make([]validation, len(e.methods))
+	for i, method := range e.methods {
+		if all[i].Settings, err = e.ngram.settings(method, goal); err != nil {
+			return err
 		}
 	}
-	fmt.Fprintln(w)
-	return w.Flush()
+	conversations, err := e.read(dataset.All, paths...)
+	if err != nil {
+		return err
+	}
+	folds, err := dataset.Folds(conversations, e.folds, goal.Seed)
+	if err != nil {
+		return err
+	}
+
+	progress := erc.Progress{Task: "folds", Total: e.folds * len(all)}
+	reports, byMethod := make([]metrics.Report, len(all)), map[string]validation{}
+	for i, v := range all {
+		fit := func(ctx context.Context, train []erc.Conversation) (erc.Classifier, error) {
+			e.status.report(progress)
+			progress.Done++
+			return ngram.Train(ctx, v.Settings, train, nil)
+		}
+		if reports[i], err = metrics.CrossValidate(ctx, fit, folds, goal.Exclude...); err != nil {
+			return err
+		}
+		byMethod[e.methods[i]] = validation{reports[i], e.folds, v.Settings}
+	}
+	e.status.clear()
+	switch {
+	case e.asJSON && len(all) == 1:
+		return e.printJSON(byMethod[e.methods[0]])
+	case e.asJSON:
+		return e.printJSON(byMethod)
+	case len(all) == 1:
+		return printReport(e.out, reports[0])
+	}
+	fmt.Fprintf(e.out, "%d-fold cross-validation on %d utterances, in percent\n\n", e.folds, reports[0].Utterances)
+	return printComparison(e.out, e.methods, reports)
 }

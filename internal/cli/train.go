@@ -1,107 +1,117 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/dataset"
-	"github.com/erc/erc/hub"
-	"github.com/erc/erc/mplp"
+	"github.com/erc/erc/ngram"
 )
 
-const defaultBase = "facebook/bart-large"
+// A trainer is a method with its settings. It trains and saves.
+type trainer func(context.Context, task) (outcome, error)
+
+type task struct {
+	train, dev []erc.Conversation
+	out        string
+	force      bool
+}
+
+type outcome struct {
+	scores []devScore
+	missed []string // labels that the model never got right on the dev data
+}
+
+type devScore struct {
+	of    string
+	value float64
+}
 
 type trainCommand struct {
 	*input
-	method, trainPath, devPath, base string
-	job                              mplp.Job
-	engine                           engineFlags
-	settings                         mplpFlags
+	task
+	method, trainPath, devPath string
+	goal                       goalFlags
+	mplp                       mplpFlags
+	ngram                      ngramFlags
+	forMPLP, forNGrams         group
 }
 
 func (c *console) train() *cobra.Command {
 	var t trainCommand
 	command := &cobra.Command{
-		Use:   "train --method mplp --train PATH --out DIR",
+		Use:   "train --method METHOD --train PATH --out DIR",
 		Short: "Train a model on labelled conversations",
-		Long: "Train a model on labelled conversations, keep its best epoch on the dev data, and save it as a folder.\n" +
-			"If training is stopped, the same command resumes it.",
-		Example: "  erc train --method mplp --preset meld --train train_sent_emo.csv --dev dev_sent_emo.csv --out model",
-		Args:    cobra.NoArgs,
-		RunE:    func(command *cobra.Command, _ []string) error { return t.run(command) },
+		Long: "Train a model on labelled conversations, tune and calibrate it on the dev data, and save it as a folder.\n" +
+			"If MPLP's training is stopped, the same command resumes it.",
+		Example: "  erc train --method linear --train chats.jsonl --out model\n" +
+			"  erc train --method mplp --preset meld --train train_sent_emo.csv --dev dev_sent_emo.csv --out model",
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return t.run(command.Context()) },
 	}
 	f := command.Flags()
-	f.StringVar(&t.method, "method", "", "the kind of model: mplp")
+	f.StringVar(&t.method, "method", "", fmt.Sprintf("mplp, or one of %s", ngram.Methods()))
 	f.StringVar(&t.trainPath, "train", "", "the training corpus: a file or a folder")
 	f.StringVar(&t.devPath, "dev", "", "the dev corpus (default the folder's dev split, or a tenth of the training corpus)")
 	t.input = c.input(command)
-	f.StringVar(&t.job.Out, "out", "", "the `folder` to save the model in")
-	f.BoolVar(&t.job.Force, "force", false, "replace a model that is already there")
-	f.StringVar(&t.base, "base", defaultBase, "the BART to start from: a Hugging Face name or a folder")
-	f.StringVar(&t.job.Stage1, "stage1", "", "reuse the first stage of the model in this `folder`")
-	f.StringVar(&t.job.Checkpoints, "checkpoints", "", "the `folder` for checkpoints (default OUT.checkpoints)")
-	f.DurationVar(&t.job.CheckpointEvery, "checkpoint-every", 10*time.Minute, "time between checkpoints")
-	t.engine.add(command)
-	t.settings.add(f)
+	f.StringVar(&t.task.out, "out", "", "the `folder` to save the model in")
+	f.BoolVar(&t.force, "force", false, "replace a model that is already there")
+	t.goal.add(f)
+	f.StringArrayVar(&t.goal.exclude, "exclude", nil, "leave this `label` out of the metric")
+	t.forNGrams, t.forMPLP = newGroup(command, t.ngram.add), newGroup(command, t.mplp.add)
 	required(command, "method", "train", "out")
 	command.MarkFlagsMutuallyExclusive("base", "stage1")
 	return command
 }
 
-func (t *trainCommand) run(command *cobra.Command) (err error) {
-	if t.method != "mplp" {
-		return usagef("unknown method %q: use mplp", t.method)
-	}
-	j := &t.job
-	j.Progress = t.status.report
-	if err := t.settings.apply(command.Flags(), j); err != nil {
+func (t *trainCommand) run(ctx context.Context) error {
+	goal, err := t.goal.settings()
+	if err != nil {
 		return err
 	}
-	if j.Backend, err = t.engine.open(); err != nil {
+	var fit trainer
+	unused := t.forMPLP
+	if t.method == "mplp" {
+		fit, err = t.mplp.trainer(goal, t.status)
+		unused = t.forNGrams
+	} else {
+		fit, err = t.ngram.trainer(t.method, goal)
+	}
+	if err := cmp.Or(err, unused.refuse("--method "+t.method)); err != nil {
 		return err
 	}
-	if j.Train, err = t.read(dataset.Train, t.trainPath); err != nil {
+	if err := t.readData(); err != nil {
+		return err
+	}
+	o, err := fit(ctx, t.task)
+	if err != nil {
+		return err
+	}
+
+	t.status.clear()
+	if len(o.missed) > 0 {
+		t.status.warn(fmt.Sprintf("the model never found %q on the dev data; more examples or --metric macro-f1 may help", o.missed))
+	}
+	for _, score := range o.scores {
+		fmt.Fprintf(t.console.out, "%s: %s %.4f on the dev data\n", score.of, goal.Metric, score.value)
+	}
+	_, err = fmt.Fprintln(t.console.out, "saved", t.task.out)
+	return err
+}
+
+func (t *trainCommand) readData() (err error) {
+	if t.task.train, err = t.read(dataset.Train, t.trainPath); err != nil {
 		return err
 	}
 	if t.devPath == "" && hasSplit(t.trainPath, dataset.Dev) {
 		t.devPath = t.trainPath
 	}
 	if t.devPath != "" {
-		if j.Dev, err = t.read(dataset.Dev, t.devPath); err != nil {
-			return err
-		}
+		t.dev, err = t.read(dataset.Dev, t.devPath)
 	}
-	if j.Settings.Glosses, err = t.settings.readGlosses(erc.CountLabels(j.Train)); err != nil {
-		return err
-	}
-	if err := j.Check(); err != nil {
-		return err
-	}
-	return t.fit(command.Context())
-}
-
-func (t *trainCommand) fit(ctx context.Context) (err error) {
-	j := t.job
-	if j.Stage1 == "" {
-		if j.Base, err = hub.Fetch(ctx, t.base, t.status.download); err != nil {
-			return fmt.Errorf("--base: %w", err)
-		}
-	}
-	summary, err := mplp.Train(ctx, j)
-	if err != nil {
-		return err
-	}
-	t.status.clear()
-	if len(summary.Missed) > 0 {
-		t.status.warn(fmt.Sprintf("the model never found %q on the dev data; more examples or --metric macro-f1 may help", summary.Missed))
-	}
-	for i, score := range summary.DevScores {
-		fmt.Fprintf(t.out, "stage %d: %s %.4f on the dev data\n", i+1, j.Settings.Metric, score)
-	}
-	_, err = fmt.Fprintln(t.out, "saved", j.Out)
 	return err
 }

@@ -42,12 +42,11 @@ func readManifest[Info any](files fs.FS) (m manifest[Info], err error) {
 	return m, err
 }
 
-// Read verifies every file, and returns the model's description and the sorted
-// fingerprints of its training conversations.
-func Read[Info any](ctx context.Context, files fs.FS) (info Info, trainedOn []uint64, err error) {
+// Read verifies every file, and returns the model's description.
+func Read[Info any](ctx context.Context, files fs.FS) (info Info, err error) {
 	m, err := readManifest[Info](files)
 	if err != nil {
-		return info, nil, err
+		return info, err
 	}
 	var g errgroup.Group
 	g.SetLimit(runtime.GOMAXPROCS(0))
@@ -55,15 +54,20 @@ func Read[Info any](ctx context.Context, files fs.FS) (info Info, trainedOn []ui
 		g.Go(func() error { return sum.Verify(ctx, files, name) })
 	}
 	if err := g.Wait(); ctx.Err() != nil {
-		return info, nil, ctx.Err()
+		return info, ctx.Err()
 	} else if err != nil {
-		return info, nil, fmt.Errorf("%w; copy the folder again, or train again", err)
+		return info, fmt.Errorf("%w; copy the folder again, or train again", err)
 	}
+	return m.Model, nil
+}
+
+// TrainedOn returns the sorted fingerprints of a model's training conversations.
+func TrainedOn(files fs.FS) ([]uint64, error) {
 	data, err := fs.ReadFile(files, trainedOnFile)
 	if err != nil {
-		return info, nil, err
+		return nil, err
 	}
-	trainedOn = make([]uint64, len(data)/8)
-	_, err = binary.Decode(data, binary.LittleEndian, trainedOn)
-	return m.Model, trainedOn, err
+	fingerprints := make([]uint64, len(data)/8)
+	_, err = binary.Decode(data, binary.LittleEndian, fingerprints)
+	return fingerprints, err
 }

@@ -22,7 +22,7 @@ func save(t *testing.T, target folder.Target, version string) error {
 
 func saved(t *testing.T, dir string) string {
 	t.Helper()
-	version, _, err := folder.Read[string](t.Context(), os.DirFS(dir))
+	version, err := folder.Read[string](t.Context(), os.DirFS(dir))
 	require.NoError(t, err)
 	return version
 }

@@ -10,12 +10,11 @@ import (
 	"github.com/erc/erc"
 )
 
-// Folds returns a fold from 0 to n-1 for each conversation. It deals first the
-// conversations with the rarest labels, each to the fold that has that label least,
-// so that rare labels reach as many folds as they can.
-func Folds(conversations []erc.Conversation, n int, seed uint64) []int {
+// byRarity returns each conversation's rarest label, and an order that starts with the
+// rarest of those and is otherwise random.
+func byRarity(conversations []erc.Conversation, seed uint64) (order []int, rarest []string) {
 	totals := erc.CountLabels(conversations)
-	rarest := make([]string, len(conversations))
+	rarest = make([]string, len(conversations))
 	for i, c := range conversations {
 		for _, u := range c.Utterances {
 			if u.Label != "" && (rarest[i] == "" || totals[u.Label] < totals[rarest[i]]) {
@@ -23,9 +22,16 @@ func Folds(conversations []erc.Conversation, n int, seed uint64) []int {
 			}
 		}
 	}
-	order := rand.New(rand.NewPCG(seed, 0)).Perm(len(conversations))
+	order = rand.New(rand.NewPCG(seed, 0)).Perm(len(conversations))
 	slices.SortStableFunc(order, func(a, b int) int { return totals[rarest[a]] - totals[rarest[b]] })
+	return order, rarest
+}
 
+// Folds returns a fold from 0 to n-1 for each conversation. It deals first the
+// conversations with the rarest labels, each to the fold that has that label least,
+// so that rare labels reach as many folds as they can.
+func Folds(conversations []erc.Conversation, n int, seed uint64) []int {
+	order, rarest := byRarity(conversations, seed)
 	type fold struct {
 		number, size int
 		labels       map[string]int
@@ -41,7 +47,8 @@ func Folds(conversations []erc.Conversation, n int, seed uint64) []int {
 		})
 		assigned[i] = f.number
 		for _, u := range conversations[i].Utterances {
-			if f.labels[u.Label]++; u.Label != "" {
+			if u.Label != "" {
+				f.labels[u.Label]++
 				f.size++
 			}
 		}
@@ -49,18 +56,17 @@ func Folds(conversations []erc.Conversation, n int, seed uint64) []int {
 	return assigned
 }
 
-// HoldOut sets about a tenth of a corpus aside as dev data, but never the last
-// examples of a label. It takes no seed, so that runs with different seeds agree.
+// HoldOut sets about a tenth of each label aside as dev data, but never its last
+// examples, nor much over a fifth of the conversations. It takes no seed, so that runs
+// with different seeds agree.
 func HoldOut(conversations []erc.Conversation) (train, dev []erc.Conversation, err error) {
-	const share = 10
-	folds, left := Folds(conversations, share, 0), erc.CountLabels(conversations)
+	order, rarest := byRarity(conversations, 0)
+	totals, left := erc.CountLabels(conversations), erc.CountLabels(conversations)
 	held := make([]bool, len(conversations))
-	// The first fold has the rarest labels. Later ones serve if none of it can be spared.
-	for fold := 0; fold < share && len(dev) == 0; fold++ {
-		for i, c := range conversations {
-			if folds[i] == fold && spare(left, c) {
-				held[i], dev = true, append(dev, c)
-			}
+	for _, i := range order {
+		label := rarest[i]
+		if 10*(totals[label]-left[label]) < totals[label] && 5*len(dev) < len(conversations) && spare(left, conversations[i]) {
+			held[i], dev = true, append(dev, conversations[i])
 		}
 	}
 	if len(dev) == 0 {
@@ -74,7 +80,7 @@ func HoldOut(conversations []erc.Conversation) (train, dev []erc.Conversation, e
 	return train, dev, nil
 }
 
-// spare takes c's labels out of left, if it has some and none would run out.
+// spare takes c's labels out of left, if none would run out.
 func spare(left map[string]int, c erc.Conversation) bool {
 	own := erc.CountLabels([]erc.Conversation{c})
 	for label, n := range own {
@@ -85,5 +91,5 @@ func spare(left map[string]int, c erc.Conversation) bool {
 	for label, n := range own {
 		left[label] -= n
 	}
-	return len(own) > 0
+	return true
 }

@@ -21,24 +21,28 @@ type Data struct {
 	Exclude    []string
 }
 
-// NewData checks a corpus. With no dev data, it holds some out.
-func NewData(train, dev []erc.Conversation, metric metrics.Metric, exclude []string) (d Data, err error) {
+// NewData is CheckData, but holds some of train out if there is no dev data.
+func NewData(train, dev []erc.Conversation, metric metrics.Metric, exclude []string) (Data, error) {
+	d, err := CheckData(train, dev, metric, exclude)
+	if err == nil && len(dev) == 0 {
+		d.Train, d.Dev, err = split.HoldOut(train)
+	}
+	return d, err
+}
+
+// CheckData returns an error unless a corpus is fit to train on.
+func CheckData(train, dev []erc.Conversation, metric metrics.Metric, exclude []string) (Data, error) {
+	d := Data{Train: train, Dev: dev, Metric: metric, Exclude: exclude}
 	for _, c := range slices.Concat(train, dev) {
 		if err := c.Check(); err != nil {
 			return d, fmt.Errorf("conversation %q: %w", c.ID, err)
 		}
 	}
-	d = Data{Train: train, Dev: dev, Metric: metric, Exclude: exclude}
 	if d.Labels = slices.Sorted(maps.Keys(erc.CountLabels(train))); len(d.Labels) == 0 {
 		return d, errors.New("no training utterance has a label")
 	}
-	if len(dev) == 0 {
-		if d.Train, d.Dev, err = split.HoldOut(train); err != nil {
-			return d, err
-		}
-	}
-	devLabels := slices.Sorted(maps.Keys(erc.CountLabels(d.Dev)))
-	if len(devLabels) == 0 {
+	devLabels := slices.Sorted(maps.Keys(erc.CountLabels(dev)))
+	if len(dev) > 0 && len(devLabels) == 0 {
 		return d, errors.New("no dev utterance has a label")
 	}
 	for _, label := range devLabels {
@@ -46,8 +50,7 @@ func NewData(train, dev []erc.Conversation, metric metrics.Metric, exclude []str
 			return d, fmt.Errorf("the dev data has the label %q, and the training data only %q: rename it, or add training examples of it", label, d.Labels)
 		}
 	}
-	_, err = metric.Of(metrics.Figures{})
-	return d, errors.Join(err, metrics.CheckExclude(exclude, d.Labels))
+	return d, metrics.CheckExclude(exclude, d.Labels)
 }
 
 // Class returns a label's index, or -1.
@@ -82,27 +85,41 @@ type Verdict struct {
 	Missed      []string `json:"missed,omitempty"` // dev labels that it never got right
 }
 
-// Judge takes a model's scores for the labelled dev utterances, in order.
-func (d Data) Judge(scores [][]float32) (Verdict, error) {
-	var gold []int
-	var outcomes []metrics.Outcome
+// gold returns the classes of the labelled dev utterances.
+func (d Data) gold() (classes []int) {
 	for _, c := range d.Dev {
 		for _, u := range c.Utterances {
-			if u.Label == "" {
-				continue
+			if u.Label != "" {
+				classes = append(classes, d.Class(u.Label))
 			}
-			p, err := calibrate.Predict(d.Labels, scores[len(gold)], 1)
-			if err != nil {
-				return Verdict{}, err
-			}
-			gold, outcomes = append(gold, d.Class(u.Label)), append(outcomes, metrics.Outcome{Gold: u.Label, Predicted: p.Label})
 		}
+	}
+	return classes
+}
+
+// Judge takes a model's scores for the labelled dev utterances, in order.
+func (d Data) Judge(scores [][]float32) (Verdict, error) {
+	v, err := d.Score(scores)
+	if err == nil {
+		v.Temperature = calibrate.Temperature(scores, d.gold())
+	}
+	return v, err
+}
+
+// Score is Judge without the temperature.
+func (d Data) Score(scores [][]float32) (v Verdict, err error) {
+	outcomes := make([]metrics.Outcome, len(scores))
+	for i, gold := range d.gold() {
+		best, err := calibrate.Best(scores[i])
+		if err != nil {
+			return v, err
+		}
+		outcomes[i] = metrics.Outcome{Gold: d.Labels[gold], Predicted: d.Labels[best]}
 	}
 	report, err := metrics.Score(outcomes, d.Exclude...)
 	if err != nil {
-		return Verdict{}, err
+		return v, err
 	}
-	v := Verdict{Temperature: calibrate.Temperature(scores, gold)}
 	for _, label := range d.Labels {
 		if f := report.PerLabel[label]; f.Support > 0 && f.Recall == 0 {
 			v.Missed = append(v.Missed, label)
@@ -112,10 +129,10 @@ func (d Data) Judge(scores [][]float32) (Verdict, error) {
 	return v, err
 }
 
-// Fingerprints returns those of the training conversations.
-func (d Data) Fingerprints() []uint64 {
-	list := make([]uint64, len(d.Train))
-	for i, c := range d.Train {
+// Fingerprints returns that of each conversation.
+func Fingerprints(conversations []erc.Conversation) []uint64 {
+	list := make([]uint64, len(conversations))
+	for i, c := range conversations {
 		list[i] = c.Fingerprint()
 	}
 	return list

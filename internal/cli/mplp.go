@@ -1,45 +1,51 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"os"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
+	"github.com/erc/erc"
+	"github.com/erc/erc/hub"
 	"github.com/erc/erc/mplp"
 	"github.com/erc/erc/paraphrase"
 	"github.com/erc/erc/retriever"
 )
 
+const defaultBase = "facebook/bart-large"
+
 // mplpFlags has a flag for each setting. One that is given overrides the preset.
 type mplpFlags struct {
-	given              mplp.Settings
-	preset, retriever  string
-	sentiWordNet       string
-	ablations, glosses []string
-	exclude            []string
-	bm25               retriever.BM25
+	flags                         *pflag.FlagSet
+	job                           mplp.Job
+	engine                        engineFlags
+	base, retriever, sentiWordNet string
+	ablations, glosses            []string
+	bm25                          retriever.BM25
 }
 
 func (m *mplpFlags) add(f *pflag.FlagSet) {
-	m.given = mplp.Defaults()
-	f.StringVar(&m.preset, "preset", "meld", "the paper's settings for meld, iemocap or dailydialog")
+	m.flags = f
+	f.StringVar(&m.base, "base", defaultBase, "MPLP: the BART to start from, a Hugging Face name or a folder")
+	f.StringVar(&m.job.Stage1, "stage1", "", "reuse the first stage of the model in this `folder`")
+	f.StringVar(&m.job.Checkpoints, "checkpoints", "", "the `folder` for checkpoints (default OUT.checkpoints)")
+	f.DurationVar(&m.job.CheckpointEvery, "checkpoint-every", 10*time.Minute, "time between checkpoints")
+	m.engine.add(f)
 	f.StringSliceVar(&m.ablations, "ablation", nil, fmt.Sprintf("any of %s", mplp.Ablations()))
 	f.StringVar(&m.retriever, "retriever", "bm25", "finds similar training utterances: bm25")
 	f.Float64Var(&m.bm25.K1, "bm25-k1", 1.5, "BM25's k1")
 	f.Float64Var(&m.bm25.B, "bm25-b", 0.75, "BM25's b")
 	f.StringVar(&m.sentiWordNet, "sentiwordnet", "", "take the labels' glosses from this SentiWordNet `file`")
 	f.StringArrayVar(&m.glosses, "gloss", nil, "describe a label in your own words, as `LABEL=TEXT`")
-	f.StringArrayVar(&m.exclude, "exclude", nil, "leave this `label` out of the metric")
-	bindSettings(f, &m.given)
+	bindSettings(f, new(mplp.Defaults()))
 }
 
 func bindSettings(f *pflag.FlagSet, s *mplp.Settings) {
-	f.StringVar((*string)(&s.Metric), "metric", string(s.Metric), "selects the best epoch: weighted-f1, macro-f1, micro-f1 or accuracy")
-	f.Uint64Var(&s.Seed, "seed", s.Seed, "decides new weights, shuffling and dropout")
 	integer := func(v *int, name, usage string) { f.IntVar(v, name, *v, usage) }
 	number := func(v *float64, name, usage string) { f.Float64Var(v, name, *v, usage) }
 	integer(&s.Epochs1, "epochs1", "epochs of stage 1")
@@ -61,30 +67,59 @@ func bindSettings(f *pflag.FlagSet, s *mplp.Settings) {
 	number(&s.Alpha, "alpha", "weight of the paraphrasing loss")
 }
 
-func (m *mplpFlags) apply(f *pflag.FlagSet, j *mplp.Job) error {
-	s, err := mplp.Preset(m.preset)
-	if err != nil {
-		return usageError{err}
-	}
+// trainer applies the flags to the preset's settings.
+func (m *mplpFlags) trainer(s mplp.Settings, status *status) (_ trainer, err error) {
 	for _, name := range m.ablations {
 		s = s.Ablate(mplp.Ablation(name))
 	}
 	onPreset := pflag.NewFlagSet("", pflag.ContinueOnError)
 	bindSettings(onPreset, &s)
-	f.Visit(func(given *pflag.Flag) { _ = onPreset.Set(given.Name, given.Value.String()) }) // other flags are unknown to it
-	if f.Changed("exclude") {
-		s.Exclude = m.exclude
+	onPreset.VisitAll(func(f *pflag.Flag) {
+		if given := m.flags.Lookup(f.Name); given.Changed {
+			_ = f.Value.Set(given.Value.String()) // it has been parsed once
+		}
+	})
+	switch err := s.Check(); {
+	case err != nil:
+		return nil, usageError{err}
+	case m.retriever != "bm25":
+		return nil, usagef("unknown retriever %q: use bm25", m.retriever)
+	case m.bm25.K1 == 0:
+		return nil, usagef("--bm25-k1 must be above 0")
 	}
-	if err := s.Check(); err != nil {
-		return usageError{err}
+	j := m.job
+	j.Settings, j.Retriever, j.Progress = s, m.bm25, status.report
+	if j.Backend, err = m.engine.open(); err != nil {
+		return nil, err
 	}
-	if m.retriever != "bm25" {
-		return usagef("unknown retriever %q: use bm25", m.retriever)
+	return func(ctx context.Context, t task) (outcome, error) {
+		j.Train, j.Dev, j.Out, j.Force = t.train, t.dev, t.out, t.force
+		if err := m.prepare(ctx, &j, status); err != nil {
+			return outcome{}, err
+		}
+		summary, err := mplp.Train(ctx, j)
+		o := outcome{missed: summary.Missed}
+		for i, score := range summary.DevScores {
+			o.scores = append(o.scores, devScore{fmt.Sprint("stage ", i+1), score})
+		}
+		return o, err
+	}, nil
+}
+
+// prepare finds what it can that is wrong, and only then downloads.
+func (m *mplpFlags) prepare(ctx context.Context, j *mplp.Job, status *status) (err error) {
+	if j.Settings.Glosses, err = m.readGlosses(erc.CountLabels(j.Train)); err != nil {
+		return err
 	}
-	if m.bm25.K1 == 0 {
-		return usagef("--bm25-k1 must be above 0")
+	if err := j.Check(); err != nil {
+		return err
 	}
-	j.Settings, j.Retriever = s, m.bm25
+	if err := try(ctx, j.Backend); err != nil || j.Stage1 != "" {
+		return err
+	}
+	if j.Base, err = hub.Fetch(ctx, m.base, status.download); err != nil {
+		return fmt.Errorf("--base: %w", err)
+	}
 	return nil
 }
 
@@ -110,17 +145,4 @@ func (m *mplpFlags) readGlosses(labels map[string]int) (paraphrase.Glosses, erro
 	}
 	maps.Copy(glosses, own)
 	return glosses, nil
-}
-
-// pairs parses the values of a repeated flag, each KEY=VALUE.
-func pairs(flag, form string, values []string) (map[string]string, error) {
-	parsed := map[string]string{}
-	for _, pair := range values {
-		key, value, _ := strings.Cut(pair, "=")
-		if key, value = strings.TrimSpace(key), strings.TrimSpace(value); key == "" || value == "" {
-			return nil, usagef("--%s takes %s", flag, form)
-		}
-		parsed[key] = value
-	}
-	return parsed, nil
 }
