@@ -69,7 +69,8 @@ func (c *counting) probabilities(at id) iter.Seq2[int, float64] {
 		if !c.known(at) {
 			return
 		}
-		share := 1 / float64(c.total(at))
+		// Of two n-grams with one frequency, this lets the commoner win.
+		share := 1 / (float64(c.total(at)) + 0.01)
 		for tag, count := range c.byTag(at) {
 			if !yield(tag, count*share) {
 				return

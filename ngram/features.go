@@ -12,7 +12,7 @@ const (
 	facts              // about the two turns' edges, lengths and speakers
 )
 
-const factValue = 0.15
+const factValue = 0.1
 
 // value is what each feature of a group counts for. A group of words is scaled to a
 // fixed length, however many it has. Saved models depend on these numbers.
@@ -28,8 +28,13 @@ func (f *features) value(group int) float32 {
 func (l *linear) features(f features, p pair, grow bool) features {
 	x, now, before := l.index, p.now.tokens, p.before.tokens
 	own, earlier := x.ngrams(f[ownNGrams][:0], p.now, l.settings.Order, grow), f[wordsBefore][:0]
-	length := bucket(len(now) - 2)
-	known := append(f[facts][:0], markUtterances, x.path(grow, markLength, length)) // the first is the bias
+	length, opening, closing := bucket(len(now)-2), now[1], now[len(now)-2]
+	known := append(f[facts][:0], markUtterances, // the bias
+		x.path(grow, markLength, length),
+		x.path(grow, markLength, length, start, opening),
+		x.path(grow, markLength, length, closing, end),
+		x.path(grow, markEdges, opening, closing),
+	)
 	if before == nil {
 		return features{own, earlier, append(known, markNoSpeaker)}
 	}
@@ -49,9 +54,9 @@ func (l *linear) features(f features, p pair, grow bool) features {
 	first, last := x.path(grow, who, markFirst, before[1]), x.path(grow, who, markLast, before[len(before)-2])
 	return features{own, earlier, append(known, who, first, last,
 		x.path(grow, last, markFirst, before[1]),
-		x.path(grow, last, start, now[1]),
+		x.path(grow, last, start, opening),
 		x.path(grow, last, markLength, length),
-		x.path(grow, who, start, now[1]),
+		x.path(grow, who, start, opening),
 		x.path(grow, who, markLength, bucket(len(before)-2), length),
 		x.path(grow, who, markShared, bucket(len(repeated)), length),
 	)}

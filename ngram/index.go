@@ -46,13 +46,14 @@ const (
 	markOtherSpeaker
 	markFirst
 	markLast
+	markEdges
 	markSaid
 	markShared
 	firstBucket // followed by the other buckets of length
 )
 
 var markers = strings.Fields(`<s> </s> <utterances> <tokens> <squares> <length> <repeated> <dropped>
-	<first-turn> <same-speaker> <other-speaker> <began> <ended> <said> <shared>
+	<first-turn> <same-speaker> <other-speaker> <began> <ended> <edges> <said> <shared>
 	<0> <1> <2> <3> <4> <5-6> <7-10> <11-18> <19-34> <35+>`)
 
 // bucket returns the marker for a number of tokens.

@@ -13,8 +13,8 @@ import (
 
 // These were chosen on the training and dev sets of Switchboard, MELD and DailyDialog.
 const (
-	peakRate   = 0.5  // it falls to 0 in a straight line
-	restraint  = 0.03 // AdaGrad's starting sum of squares, which holds rare features near 0
+	peakRate   = 0.6  // it falls to 0 in a straight line
+	restraint  = 0.02 // AdaGrad's starting sum of squares, which holds rare features near 0
 	dropout    = 0.1  // the share of words and n-grams left out of each step
 	negligible = 0.01 // a tag that is less likely is not updated
 )
@@ -60,7 +60,7 @@ func fitLinear(ctx context.Context, m *Model, given Settings, d train.Data, held
 	}
 	// More data needs fewer passes, and has more rare features that are only noise.
 	s := &m.settings
-	s.Epochs, s.MinCount = cmp.Or(s.Epochs, min(2+15_000/len(fit), 30)), cmp.Or(given.MinCount, min(2+len(fit)/40_000, 6))
+	s.Epochs, s.MinCount = cmp.Or(s.Epochs, min(2+15_000/len(fit), 30)), cmp.Or(given.MinCount, min(2+len(fit)/100_000, 6))
 	if heldOut {
 		l.allocate(fit, dev)
 	} else {
@@ -77,7 +77,7 @@ func fitLinear(ctx context.Context, m *Model, given Settings, d train.Data, held
 	if err := f.epochs(ctx, fit, peakRate); err != nil || len(dev) == 0 {
 		return err
 	}
-	shifts, err := l.balance(ctx, d, dev)
+	shifts, err := l.balance(ctx, d, len(fit), dev)
 	if err == nil && heldOut {
 		err = f.epochs(ctx, dev, peakRate/2)
 	}
@@ -199,33 +199,4 @@ func (f *fitter) gradient(gold int) {
 	if gain > 0 {
 		f.moves = append(f.moves, move{gold, -gain})
 	}
-}
-
-// balance chooses how far to lean from the common tags toward the rare, which F1
-// rewards, and then calibrates. It returns what to add to each tag's score.
-func (l *linear) balance(ctx context.Context, d train.Data, dev []example) ([]float32, error) {
-	counts, lean := erc.CountLabels(d.Train), 0.2
-	shifts := func() []float32 {
-		shifts := make([]float32, len(l.tags))
-		for tag, label := range l.tags {
-			shifts[tag] = float32(-lean * math.Log(float64(counts[label])))
-		}
-		return shifts
-	}
-	plain := make([][]float32, len(dev))
-	inParallel(len(dev), func(i int) { plain[i] = l.logits(dev[i].features) })
-	t := tuner{ctx: ctx, data: d, logits: func() [][]float32 {
-		logits, shifts := slices.Collect(slices.Chunk(slices.Concat(plain...), len(l.tags))), shifts()
-		for _, scores := range logits {
-			for tag, shift := range shifts {
-				scores[tag] += shift
-			}
-		}
-		return logits
-	}}
-	// Leaning too far costs accuracy, so a move has to gain more than a standard error.
-	if t.margin = 0.5 / math.Sqrt(float64(len(dev))); !climb(&t, &lean, 0.35, 0.5) {
-		climb(&t, &lean, 0)
-	}
-	return shifts(), t.finish(l.Model)
 }

@@ -72,7 +72,9 @@ func TestEvidenceStartsWithTheDecidingNGram(t *testing.T) {
 	m.evidence = true
 	p, _, err := m.Step(t.Context(), nil, chained)
 	require.NoError(t, err)
-	assert.Equal(t, erc.Evidence{Kind: erc.NGram, Text: "i don't want to be", Label: "DTL", Weight: 1}, p.Evidence[0])
+	first := p.Evidence[0]
+	assert.Equal(t, erc.Evidence{Kind: erc.NGram, Text: "i don't want to be", Label: "DTL", Weight: first.Weight}, first)
+	assert.InDelta(t, 1, first.Weight, 1e-4)
 }
 
 func TestRepeatingIsAnAcknowledgement(t *testing.T) {
