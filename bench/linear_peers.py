@@ -36,10 +36,9 @@ def with_scikit_learn(texts: list[str], labels: list[str], queries: list[str]) -
     return list(make_pipeline(vectorizer, LinearSVC(C=0.3)).fit(texts, labels).predict(queries))
 
 
-def with_fasttext(path: Path, queries: list[str]) -> list[str]:
-    """Its usual settings for tagging, with narrower vectors and fewer buckets, which make it quicker."""
+def with_fasttext(path: Path, queries: list[str], **settings: int) -> list[str]:
     cores = len(os.sched_getaffinity(0))
-    model = fasttext.train_supervised(str(path), wordNgrams=2, dim=32, bucket=500_000, minCount=2, thread=cores, verbose=0)
+    model = fasttext.train_supervised(str(path), wordNgrams=2, thread=cores, verbose=0, **settings)
     return [best[0].removeprefix("__label__") for best in model.predict(queries)[0]]
 
 
@@ -48,9 +47,13 @@ def main(train: str, test: str) -> None:
     lines = Path(train).with_suffix(".txt")
     lines.write_text("".join(f"__label__{label} {text}\n" for text, label in zip(texts, labels, strict=True)))
     figures = {}
-    for name in ("scikit-learn", "fastText"):
+    for name, run in {
+        "scikit-learn": lambda: with_scikit_learn(texts, labels, queries),
+        "fastText": lambda: with_fasttext(lines, queries),
+        "small fastText": lambda: with_fasttext(lines, queries, dim=32, bucket=500_000, minCount=2),
+    }.items():
         start = time.perf_counter()
-        predicted = with_fasttext(lines, queries) if name == "fastText" else with_scikit_learn(texts, labels, queries)
+        predicted = run()
         figures[name] = time.perf_counter() - start
         figures[name + " accuracy"] = sum(p == g for p, g in zip(predicted, gold, strict=True)) / len(gold)
     print(json.dumps(figures))

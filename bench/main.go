@@ -73,7 +73,7 @@ func peer(ctx context.Context, script string, args ...string) (map[string]float6
 }
 
 func report(work string, ours time.Duration, rival string, seconds float64) {
-	fmt.Printf("%-34s erc %7.2f s   %-14s %7.2f s   ratio %5.2f\n", work, ours.Seconds(), rival, seconds, seconds/ours.Seconds())
+	fmt.Printf("%-34s erc %7.2f s   %-16s %7.2f s   ratio %5.2f\n", work, ours.Seconds(), rival, seconds, seconds/ours.Seconds())
 }
 
 // share writes conversations for the peer to read.

@@ -42,7 +42,7 @@ func compareNGrams(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range []string{"scikit-learn", "fastText"} {
+	for _, name := range []string{"scikit-learn", "fastText", "small fastText"} {
 		report(fmt.Sprintf("linear, %.2f%% against %.2f%%", 100*accuracy, 100*theirs[name+" accuracy"]), ours, name, theirs[name])
 	}
 
