@@ -1,8 +1,8 @@
 """Times the peers for bench/main.go, and prints one JSON object of seconds.
 
-    python bench/mplp_peers.py train BASE CORPUS GLOSSES authors|tuned
-    python bench/mplp_peers.py classify BASE CORPUS GLOSSES
-    python bench/mplp_peers.py bm25 CORPUS
+python bench/mplp_peers.py train BASE CORPUS GLOSSES authors|tuned
+python bench/mplp_peers.py classify BASE CORPUS GLOSSES
+python bench/mplp_peers.py bm25 CORPUS
 """
 
 import json

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/erc/erc"
 )
 
@@ -135,6 +137,11 @@ func decode(r io.Reader, f *file) ([]erc.Conversation, error) {
 	if i < 0 && f.Format != "" {
 		return nil, fmt.Errorf("unknown format %q: use one of %q", f.Format, Formats())
 	} else if i < 0 {
+		for _, t := range []table{meld, emoryNLP} {
+			if h, missing := t.findHeader(f.text); len(missing) == 1 {
+				return nil, f.errorf(h.line, "the header has no column %q", missing[0])
+			}
+		}
 		return nil, f.errorf(0, `%w %q; the simplest has lines like {"speaker": "Ana", "text": "Hello"}`, errNoFormat, Formats())
 	}
 	conversations, err := readers[i].parse(f)
@@ -150,7 +157,7 @@ func decode(r io.Reader, f *file) ([]erc.Conversation, error) {
 
 // add appends the utterance at a line to c, trimmed, if both stay within erc's limits.
 func (f *file) add(c *erc.Conversation, line int, u erc.Utterance) error {
-	u.Speaker, u.Text, u.Label = strings.TrimSpace(u.Speaker), strings.TrimSpace(u.Text), strings.TrimSpace(u.Label)
+	u.Speaker, u.Text, u.Label = name(u.Speaker), strings.TrimSpace(u.Text), name(u.Label)
 	err := u.Check()
 	if c.Utterances = append(c.Utterances, u); len(c.Utterances) > erc.MaxTurns {
 		err = c.Check()
@@ -160,6 +167,9 @@ func (f *file) add(c *erc.Conversation, line int, u erc.Utterance) error {
 	}
 	return nil
 }
+
+// name gives one spelling to speakers, labels and ids that look the same.
+func name(s string) string { return norm.NFC.String(strings.TrimSpace(s)) }
 
 // A grouping collects conversations by ID, in the order in which they first appear.
 type grouping struct {

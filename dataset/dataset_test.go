@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -55,6 +56,11 @@ func TestFormats(t *testing.T) {
 			`{"id": "a", "utterances": [{"speaker": "A", "text": "Hi"}]}` + "\n" + `{"utterances": [{"text": "Yo"}]}`,
 			"a[A|Hi|] 2[|Yo|]",
 		},
+		"lines, with accents written two ways": {
+			`{"conversation": "é", "speaker": "Zoé", "text": "", "label": "fâché"}` + "\n" +
+				`{"conversation": "e\u0301", "speaker": "Zoe\u0301", "text": "", "label": "fâche\u0301"}`,
+			"é[Zoé||fâché, Zoé||fâché]",
+		},
 		"IEMOCAP": {
 			`[[{"text": "", "speaker": "M"}, {"text": "No!", "speaker": "F", "label": "fru"}], [], [{"text": "Yes", "speaker": "M", "label": "exc"}]]`,
 			"1[M||, F|No!|fru] 3[M|Yes|exc]",
@@ -75,8 +81,8 @@ func TestFormats(t *testing.T) {
 	} {
 		utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(c.text)
 		require.NoError(t, err)
-		for _, text := range []string{c.text, "\uFEFF" + c.text, strings.ReplaceAll(c.text, "\n", "\r\n"), utf16} {
-			got, err := decode(text)
+		for _, text := range []string{c.text, "\uFEFF" + c.text, strings.ReplaceAll(c.text, "\n", "\r\n"), strings.ReplaceAll(c.text, "\n", "\r"), utf16} {
+			got, err := dataset.Decode(iotest.OneByteReader(strings.NewReader(text)), "f", dataset.Options{})
 			require.NoError(t, err, name)
 			assert.Equal(t, c.want, brief(got), name)
 		}
@@ -109,6 +115,7 @@ func TestErrorsNameFileLineAndCause(t *testing.T) {
 		meldHeader + "1,\"secret,A,joy,x,0,0\n":  "f:2: extraneous or missing \"",
 		meldHeader + "1,secret,A,joy,x,,0\n":     "f:2: Dialogue_ID is not a whole number",
 		meldHeader + "1,,A,,,0,0\n2,,A,,,0,0\n":  "f:3: utterance 0 of conversation 0 is on line 2 too",
+		"Utterance,Dialogue_ID,Utterance_ID\n":   `f:1: the header has no column "Speaker"`,
 		"Hi __eou__\nsecret\n":                   "f:2: no utterance ends in __eou__",
 	} {
 		_, err := decode(text)
@@ -207,14 +214,16 @@ func TestRealCorpora(t *testing.T) {
 
 func TestAFolderOfSwitchboard(t *testing.T) {
 	var warnings []string
-	dir := fixture.Write(t, map[string]string{"1.txt": "A|Okay.|fo_\"_bc\nB|a|b|%\n", "2.txt": "B||b\n", "README.txt": "Notes"})
+	dir := fixture.Write(t, map[string]string{"1.txt": "A|Okay.|fo_\"_bc\nB|\"Hi\"|%|\n||\n", "2.txt": `"B"|"a|b"|"x""y"`, "README.txt": "Notes"})
 	got, err := dataset.Read(dir, dataset.Options{Warn: func(w string) { warnings = append(warnings, w) }})
 	require.NoError(t, err)
-	assert.Equal(t, `1.txt:1[A|Okay.|fo_"_bc, B|a|b|%] 2.txt:2[B||b]`, brief(got))
+	assert.Equal(t, `1.txt:1[A|Okay.|fo_"_bc, B|"Hi"|%] 2.txt:2[B|a|b|x"y]`, brief(got))
 	assert.Regexp(t, `^\[\S+README.txt: skipped`, warnings)
 
-	_, err = decode("A|Okay.|b\nB|secret\n")
-	assert.EqualError(t, err, "f:2: the line is not speaker|text|tag")
+	for _, line := range []string{"B|secret", "B|secret|b|more", "A title||"} {
+		_, err = decode("A|Okay.|b\n" + line)
+		assert.EqualError(t, err, "f:2: the line is not speaker|text|tag")
+	}
 }
 
 func TestFolds(t *testing.T) {

@@ -61,7 +61,7 @@ func parseJSONLines(f *file) ([]erc.Conversation, error) {
 		if err := json.Unmarshal([]byte(line), &o); err != nil {
 			return nil, f.jsonError(n, err)
 		}
-		id, objects := strings.TrimSpace(string(o.Conversation)), []object{o}
+		id, objects := name(string(o.Conversation)), []object{o}
 		switch {
 		case o.Utterances != nil:
 			if id, objects = string(o.ID), o.Utterances; id == "" {

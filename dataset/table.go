@@ -51,20 +51,23 @@ func (h header) column(name string) int {
 	return slices.IndexFunc(h.names, func(cell string) bool { return strings.EqualFold(strings.TrimSpace(cell), name) })
 }
 
-// findHeader looks past a title, and tries the separators that spreadsheets use.
-func (t table) findHeader(text string) (h header, ok bool) {
+// findHeader returns the likeliest header, and the columns that it lacks. It looks past
+// a title, and tries the separators that spreadsheets use.
+func (t table) findHeader(text string) (best header, missing []string) {
+	var h header
+	missing = t.required()
 	for line := range strings.Lines(text) {
 		if h.line, h.offset = h.line+1, h.offset+len(line); h.line > 20 {
 			break
 		}
 		for _, h.comma = range ",;\t|" {
 			h.names, _ = h.reader(line).Read()
-			if !slices.ContainsFunc(t.required(), func(name string) bool { return h.column(name) < 0 }) {
-				return h, true
+			if lacks := slices.DeleteFunc(t.required(), func(name string) bool { return h.column(name) >= 0 }); len(lacks) < len(missing) {
+				best, missing = h, lacks
 			}
 		}
 	}
-	return h, false
+	return best, missing
 }
 
 func (h header) reader(text string) *csv.Reader {
@@ -74,14 +77,14 @@ func (h header) reader(text string) *csv.Reader {
 }
 
 func (t table) matches(text string) bool {
-	_, ok := t.findHeader(text)
-	return ok
+	_, missing := t.findHeader(text)
+	return len(missing) == 0
 }
 
 func (t table) parse(f *file) ([]erc.Conversation, error) {
-	h, ok := t.findHeader(f.text)
-	if !ok {
-		return nil, f.errorf(1, "no header has the columns %q", t.required())
+	h, missing := t.findHeader(f.text)
+	if len(missing) > 0 {
+		return nil, f.errorf(h.line, "the header lacks the columns %q", missing)
 	}
 	var g grouping
 	lineOf := map[[2]string]int{} // by conversation and utterance

@@ -61,17 +61,29 @@ func (f *file) load(r io.Reader) error {
 	return nil
 }
 
-// A lineSplitter is bufio.ScanLines without rescanning, which is quadratic when a
-// long line arrives in small pieces.
+// A lineSplitter ends a line at \n, \r\n or \r. It remembers how far it has looked, or
+// a long line that arrives in small pieces would take quadratic time.
 type lineSplitter struct{ searched int }
 
 func (s *lineSplitter) split(data []byte, atEOF bool) (int, []byte, error) {
-	if !atEOF && bytes.IndexByte(data[s.searched:], '\n') < 0 {
+	i := bytes.IndexAny(data[s.searched:], "\r\n")
+	end := s.searched + i
+	switch {
+	case i < 0 && atEOF && len(data) > 0:
+		s.searched = 0
+		return len(data), data, nil
+	case i < 0:
 		s.searched = len(data)
-		return 0, nil, nil
+	case data[end] == '\r' && end+1 == len(data) && !atEOF:
+		s.searched = end // a \n may follow
+	case bytes.HasPrefix(data[end:], []byte("\r\n")):
+		s.searched = 0
+		return end + 2, data[:end], nil
+	default:
+		s.searched = 0
+		return end + 1, data[:end], nil
 	}
-	s.searched = 0
-	return bufio.ScanLines(data, atEOF)
+	return 0, nil, nil
 }
 
 // lines yields each line that is not blank, trimmed, with its number.

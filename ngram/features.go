@@ -29,7 +29,8 @@ func (l *linear) features(f features, p pair, grow bool) features {
 	x, now, before := l.index, p.now.tokens, p.before.tokens
 	own, earlier := x.ngrams(f[ownNGrams][:0], p.now, l.settings.Order, grow), f[wordsBefore][:0]
 	length, opening, closing := bucket(len(now)-2), now[1], now[len(now)-2]
-	known := append(f[facts][:0], markUtterances, // the bias
+	known := f[facts][:0]
+	known = append(known, markUtterances, // the bias
 		x.path(grow, markLength, length),
 		x.path(grow, markLength, length, start, opening),
 		x.path(grow, markLength, length, closing, end),

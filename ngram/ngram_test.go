@@ -2,6 +2,7 @@ package ngram_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -219,9 +220,8 @@ func TestLearningWhileClassifying(t *testing.T) {
 	var callers sync.WaitGroup
 	for i := range 8 {
 		callers.Go(func() {
-			assert.NoError(t, m.Learn(nil, erc.Utterance{Text: "brand new", Label: fmt.Sprint(i)}))
 			_, err := m.Classify(t.Context(), c)
-			assert.NoError(t, err)
+			assert.NoError(t, errors.Join(err, m.Learn(nil, erc.Utterance{Text: "brand new", Label: fmt.Sprint(i)})))
 		})
 	}
 	callers.Wait()

@@ -49,7 +49,8 @@ def fresh(ablation: str = "") -> MPLP:
     torch.manual_seed(2)
     model = MPLP(BASE, ADJECTIVES if ablation == "adjective" else GLOSSES, limit=64, dropout=False)
     model.ablation = ablation
-    return model.train()
+    model.train()
+    return model
 
 
 def five_steps(stage: str, labelled: list[Turn]) -> dict[str, Tensor]:

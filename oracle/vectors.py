@@ -1,7 +1,7 @@
 """Writes what tokenizers, scikit-learn, bm25s and transformers answer, for the Go tests.
 
-    python oracle/vectors.py                  the small files in testdata
-    python oracle/vectors.py DATA BASE OUT    the large ones, from real corpora and a real BART
+python oracle/vectors.py                  the small files in testdata
+python oracle/vectors.py DATA BASE OUT    the large ones, from real corpora and a real BART
 """
 
 import csv

@@ -33,7 +33,7 @@ type devScore struct {
 
 type trainCommand struct {
 	*input
-	task
+	task                       task
 	method, trainPath, devPath string
 	goal                       goalFlags
 	mplp                       mplpFlags
@@ -59,7 +59,7 @@ func (c *console) train() *cobra.Command {
 	f.StringVar(&t.devPath, "dev", "", "the dev corpus (default the folder's dev split, or a tenth of the training corpus)")
 	t.input = c.input(command)
 	f.StringVar(&t.task.out, "out", "", "the `folder` to save the model in")
-	f.BoolVar(&t.force, "force", false, "replace a model that is already there")
+	f.BoolVar(&t.task.force, "force", false, "replace a model that is already there")
 	t.goal.add(f)
 	f.StringArrayVar(&t.goal.exclude, "exclude", nil, "leave this `label` out of the metric")
 	t.forNGrams, t.forMPLP = newGroup(command, t.ngram.add), newGroup(command, t.mplp.add)
@@ -97,9 +97,9 @@ func (t *trainCommand) run(ctx context.Context) error {
 		t.status.warn(fmt.Sprintf("the model never found %q on the dev data; more examples or --metric macro-f1 may help", o.missed))
 	}
 	for _, score := range o.scores {
-		fmt.Fprintf(t.console.out, "%s: %s %.4f on the dev data\n", score.of, goal.Metric, score.value)
+		fmt.Fprintf(t.out, "%s: %s %.4f on the dev data\n", score.of, goal.Metric, score.value)
 	}
-	_, err = fmt.Fprintln(t.console.out, "saved", t.task.out)
+	_, err = fmt.Fprintln(t.out, "saved", t.task.out)
 	return err
 }
 
@@ -111,7 +111,7 @@ func (t *trainCommand) readData() (err error) {
 		t.devPath = t.trainPath
 	}
 	if t.devPath != "" {
-		t.dev, err = t.read(dataset.Dev, t.devPath)
+		t.task.dev, err = t.read(dataset.Dev, t.devPath)
 	}
 	return err
 }
