@@ -41,7 +41,7 @@ func TestAKilledRunResumesToTheSameWeights(t *testing.T) {
 	}
 	log, err := train("killed").CombinedOutput()
 	require.NoError(t, err)
-	assert.NotContains(t, string(log), "stage 1, epoch")
+	assert.Regexp(t, `^holding out .*\nresuming stage 2 after step \d+\n`, string(log))
 
 	for _, name := range []string{"erc.json", "stage1.safetensors", "stage2.safetensors"} {
 		want, err := os.ReadFile(filepath.Join(dir, "whole", name))

@@ -3,10 +3,12 @@ package train
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"time"
 
+	"github.com/erc/erc"
 	"github.com/erc/erc/backend/graph"
 	"github.com/erc/erc/internal/tensorfile"
 )
@@ -22,6 +24,7 @@ func (r *run) start(ctx context.Context) (err error) {
 		r.trainer, err = r.Backend.Train(ctx, r.Program, graph.WithNew(r.Program, r.Weights, r.Seed))
 		return err
 	}
+	r.Progress(erc.Progress{Note: fmt.Sprintf("resuming %s after step %d", r.Name, r.at.Step)})
 	state, err := r.Checkpoints.Tensors(r.stateKey())
 	if err != nil {
 		return err
