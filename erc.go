@@ -142,10 +142,10 @@ type (
 
 // Progress reports on long work.
 type Progress struct {
-	Task        string // such as "stage 1"
-	Done, Total int    // in the task's own units; Done starts above 0 on resuming
-	Loss, Rate  float64
-	Note        string // a finding worth keeping; if set, the other fields are not
+	Task        string  // such as "stage 1"
+	Done, Total int     // in the task's own units; Done starts above 0 on resuming
+	Loss, Rate  float64 // in training: this epoch's mean loss, and the learning rate
+	Note        string  // a finding worth keeping; if set, the other fields are not
 }
 
 // Errors that callers can test for with errors.Is.

@@ -98,6 +98,18 @@ func TestAnyTagsAndScripts(t *testing.T) {
 	})
 }
 
+func TestManyTags(t *testing.T) {
+	var data []erc.Conversation
+	for i := range 150 {
+		data = append(data, corpus(4, fmt.Sprintf("word%d=tag%d", i, i))...)
+	}
+	eachMethod(t, func(t *testing.T, method ngram.Method) {
+		e, err := metrics.Evaluate(t.Context(), train(t, method, data), data, metrics.Options{})
+		require.NoError(t, err)
+		assert.Greater(t, e.Accuracy, 0.95)
+	})
+}
+
 func TestSavingChangesNothingAndKeepsNoRareText(t *testing.T) {
 	eachMethod(t, func(t *testing.T, method ngram.Method) {
 		data := append(chats(t), corpus(1, "my password is xyzzy=joy", "Fine.=neutral")...)

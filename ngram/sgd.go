@@ -12,7 +12,7 @@ const (
 	peakRate   = 0.6  // it falls to 0 in a straight line
 	restraint  = 0.02 // AdaGrad's starting sum of squares, which holds rare features near 0
 	dropout    = 0.1  // the share of words and n-grams left out of each step
-	negligible = 0.01 // a tag that is less likely is not updated
+	negligible = 0.01 // a tag that is less likely is not updated, unless there are very many
 )
 
 // A fitter trains a linear model by AdaGrad on the cross-entropy, regularised by dropout.
@@ -81,10 +81,10 @@ func (f *fitter) gradient(gold int) {
 		}
 	}
 	// The gold tag gains what the others lose, so that leaving some out biases no sum.
-	gain := float32(0)
+	gain, least := float32(0), total*min(negligible, 0.5/float32(len(scores)))
 	f.moves = f.moves[:0]
 	for tag, p := range scores {
-		if tag != gold && p > negligible*total {
+		if tag != gold && p > least {
 			g := f.classWeights[gold] * p / total
 			f.moves, gain = append(f.moves, move{tag, g}), gain+g
 		}

@@ -10,6 +10,7 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/erc/erc"
@@ -137,7 +138,8 @@ func (r *run) step(ctx context.Context, examples []int) error {
 	}
 	r.at.Step, r.at.Loss = r.at.Step+1, r.at.Loss+loss
 	mean := r.at.Loss / float64(r.at.Step-len(r.at.Epochs)*r.perEpoch)
-	r.Progress(erc.Progress{Task: r.Name, Done: r.at.Step, Total: total, Loss: mean, Rate: update.Groups[0].Rate})
+	most := slices.MaxFunc(update.Groups, func(a, b graph.Group) int { return len(a.Params) - len(b.Params) })
+	r.Progress(erc.Progress{Task: r.Name, Done: r.at.Step, Total: total, Loss: mean, Rate: most.Rate})
 	if time.Since(r.saved) < r.Every {
 		return nil
 	}
