@@ -104,7 +104,7 @@ func Read(path string, o Options) ([]erc.Conversation, error) {
 		}
 	}
 	if all == nil {
-		return nil, fmt.Errorf("%s has no corpus file", path)
+		return nil, fmt.Errorf("%s has no corpus file (.jsonl, .json, .csv or .txt)", path)
 	}
 	unifyLabels(all)
 	return all, nil

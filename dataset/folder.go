@@ -85,12 +85,9 @@ func corpusFiles(path string, want Split) ([]string, error) {
 		return nil, err
 	}
 	splits := found.splits()
-	paths := slices.Concat(found[Train], found[Dev], found[Test], found[""])
 	switch {
-	case len(paths) == 0:
-		return nil, fmt.Errorf("%s has no corpus file (.jsonl, .json, .csv or .txt)", path)
 	case len(splits) < 2 || want == All:
-		return paths, nil
+		return slices.Concat(found[Train], found[Dev], found[Test], found[""]), nil
 	case want == "" || len(found[want]) == 0:
 		return nil, fmt.Errorf("%s holds the splits %q: name the file or subfolder to read", path, splits)
 	}

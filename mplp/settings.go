@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/erc/erc/internal/train"
 	"github.com/erc/erc/metrics"
 	"github.com/erc/erc/paraphrase"
 )
@@ -124,29 +125,25 @@ func (s Settings) remembered() int {
 
 // Check returns an error that names each setting that is out of range.
 func (s Settings) Check() error {
-	var errs []error
-	within := func(name string, value, low, high float64) {
-		if !(value >= low && value <= high) {
-			errs = append(errs, fmt.Errorf("%s is %g, and must be from %g to %g", name, value, low, high))
-		}
+	errs := []error{
+		train.Within("context", s.Context, 0, 1000),
+		train.Within("max-tokens", s.MaxTokens, 1, 100_000),
+		train.Within("history", s.History, 1, 1000),
+		train.Within("k", s.K, 1, 1000),
+		train.Within("alpha", s.Alpha, 0, 1000),
+		train.Within("epochs1", s.Epochs1, 1, 100_000),
+		train.Within("epochs2", s.Epochs2, 1, 100_000),
+		train.Within("warmup1", s.Warmup1, 0, 1),
+		train.Within("warmup2", s.Warmup2, 0, 1),
+		train.Within("batch-size", s.BatchSize, 1, 4096),
+		train.Within("rate", s.Rate, 0, math.MaxFloat32),
+		train.Within("prompt-rate", s.PromptRate, 0, math.MaxFloat32),
+		train.Within("epsilon", s.Epsilon, 1e-20, 1),
+		train.Within("weight-decay", s.WeightDecay, 0, 1000),
+		train.Within("clip", s.Clip, 0, math.MaxFloat32),
+		train.Within("head-dropout", s.HeadDropout, 0, 0.99),
+		train.Within("history-dropout", s.HistoryDropout, 0, 0.99),
 	}
-	within("context", float64(s.Context), 0, 1000)
-	within("max-tokens", float64(s.MaxTokens), 1, 100_000)
-	within("history", float64(s.History), 1, 1000)
-	within("k", float64(s.K), 1, 1000)
-	within("alpha", s.Alpha, 0, 1000)
-	within("epochs1", float64(s.Epochs1), 1, 100_000)
-	within("epochs2", float64(s.Epochs2), 1, 100_000)
-	within("warmup1", s.Warmup1, 0, 1)
-	within("warmup2", s.Warmup2, 0, 1)
-	within("batch-size", float64(s.BatchSize), 1, 4096)
-	within("rate", s.Rate, 0, math.MaxFloat32)
-	within("prompt-rate", s.PromptRate, 0, math.MaxFloat32)
-	within("epsilon", s.Epsilon, 1e-20, 1)
-	within("weight-decay", s.WeightDecay, 0, 1000)
-	within("clip", s.Clip, 0, math.MaxFloat32)
-	within("head-dropout", s.HeadDropout, 0, 0.99)
-	within("history-dropout", s.HistoryDropout, 0, 0.99)
 	if _, err := s.Metric.Of(metrics.Figures{}); err != nil {
 		errs = append(errs, err)
 	}

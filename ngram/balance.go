@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/erc/erc"
+	"github.com/erc/erc/internal/parallel"
 	"github.com/erc/erc/internal/train"
 )
 
@@ -24,7 +25,7 @@ func (l *linear) balance(ctx context.Context, d train.Data, examples int, dev []
 		return shifts
 	}
 	plain := make([][]float32, len(dev))
-	inParallel(len(dev), func(i int) { plain[i] = l.logits(dev[i].features) })
+	parallel.Each(len(dev), share, func(i int) { plain[i] = l.logits(dev[i].features) })
 	t := tuner{ctx: ctx, data: d, logits: func() [][]float32 {
 		logits, shifts := slices.Collect(slices.Chunk(slices.Concat(plain...), len(l.tags))), shifts()
 		for _, scores := range logits {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/erc/erc"
+	"github.com/erc/erc/internal/parallel"
 	"github.com/erc/erc/internal/train"
 )
 
@@ -42,7 +43,7 @@ func fitLinear(ctx context.Context, m *Model, given Settings, d train.Data, held
 		l.allocate(fit)
 	}
 	for _, examples := range [][]example{fit, dev} {
-		inParallel(len(examples), func(i int) { examples[i].features = l.locate(examples[i].features) })
+		parallel.Each(len(examples), share, func(i int) { examples[i].features = l.locate(examples[i].features) })
 	}
 
 	f := fitter{

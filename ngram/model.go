@@ -11,6 +11,7 @@ import (
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/internal/calibrate"
+	"github.com/erc/erc/internal/parallel"
 	"github.com/erc/erc/internal/train"
 )
 
@@ -31,6 +32,9 @@ type Model struct {
 	dev       train.Verdict
 	trainedOn []uint64
 }
+
+// share is how many utterances are worth a goroutine.
+const share = 64
 
 // A scorer is the arithmetic of a method. Tags are places in Model.tags.
 type scorer interface {
@@ -103,18 +107,19 @@ func (m *Model) Classify(ctx context.Context, c erc.Conversation) ([]erc.Predict
 		return nil, err
 	}
 	turns := make([]turn, 1+len(c.Utterances))
-	inParallel(len(c.Utterances), func(i int) {
+	parallel.Each(len(c.Utterances), share, func(i int) {
 		if ctx.Err() == nil {
 			turns[i+1] = m.index.read(c.Utterances[i], false)
 		}
 	})
-	predictions, errs := make([]erc.Prediction, len(c.Utterances)), make([]error, len(c.Utterances))
-	inParallel(len(c.Utterances), func(i int) {
-		if errs[i] = ctx.Err(); errs[i] == nil {
-			predictions[i], errs[i] = m.predict(pair{turns[i], turns[i+1]})
+	predictions := make([]erc.Prediction, len(c.Utterances))
+	err := parallel.For(len(c.Utterances), share, func(i int) (err error) {
+		if err = ctx.Err(); err == nil {
+			predictions[i], err = m.predict(pair{turns[i], turns[i+1]})
 		}
+		return err
 	})
-	if err := cmp.Or(errs...); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return predictions, nil

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/erc/erc/internal/train"
 	"github.com/erc/erc/metrics"
 )
 
@@ -65,18 +66,15 @@ func (s Settings) Check() error {
 	if !slices.Contains(Methods(), s.Method) {
 		errs = append(errs, fmt.Errorf("%q is not one of the n-gram methods %q", s.Method, Methods()))
 	}
-	upTo := func(name string, value, high float64) {
-		if !(value >= 0 && value <= high) {
-			errs = append(errs, fmt.Errorf("%s is %g, and must be from 0 to %g", name, value, high))
-		}
-	}
-	upTo("order", float64(s.Order), maxOrder)
-	upTo("min-count", float64(s.MinCount), 1e9)
-	upTo("length-exponent", s.LengthExponent, 100)
-	upTo("smoothing", s.Smoothing, 1000)
-	upTo("epochs", float64(s.Epochs), 1000)
+	errs = append(errs,
+		train.Within("order", s.Order, 0, maxOrder),
+		train.Within("min-count", s.MinCount, 0, 1_000_000_000),
+		train.Within("length-exponent", s.LengthExponent, 0, 100),
+		train.Within("smoothing", s.Smoothing, 0, 1000),
+		train.Within("epochs", s.Epochs, 0, 1000),
+	)
 	for _, w := range s.OrderWeights {
-		upTo("an order's weight", w, 1000)
+		errs = append(errs, train.Within("an order's weight", w, 0, 1000))
 	}
 	if n := len(s.OrderWeights); n > 0 && n < s.filled().Order {
 		errs = append(errs, fmt.Errorf("there are %d order weights for n-grams of up to %d words", n, s.filled().Order))

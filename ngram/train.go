@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/erc/erc"
+	"github.com/erc/erc/internal/parallel"
 	"github.com/erc/erc/internal/split"
 	"github.com/erc/erc/internal/train"
 )
@@ -89,7 +90,7 @@ func fitCounting(ctx context.Context, m *Model, given Settings, d train.Data, he
 	t := tuner{ctx: ctx, data: d, logits: func() [][]float32 {
 		c.refresh()
 		logits := make([][]float32, len(dev))
-		inParallel(len(dev), func(i int) { logits[i] = m.logits(dev[i]) })
+		parallel.Each(len(dev), share, func(i int) { logits[i] = m.logits(dev[i]) })
 		return logits
 	}}
 	s := &m.settings

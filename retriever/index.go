@@ -3,14 +3,11 @@ package retriever
 import (
 	"cmp"
 	"context"
-	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/erc/erc"
+	"github.com/erc/erc/internal/parallel"
 )
 
 // An index finds the documents with the highest sums of positive word scores.
@@ -81,17 +78,11 @@ func (x *index) Search(ctx context.Context, query erc.Utterance, k int) ([]erc.H
 
 func (x *index) SearchAll(ctx context.Context, queries []erc.Utterance, k int) ([][]erc.Hit, error) {
 	hits := make([][]erc.Hit, len(queries))
-	var taken atomic.Int64
-	var g errgroup.Group
-	for range min(len(queries), runtime.GOMAXPROCS(0)) {
-		g.Go(func() (err error) {
-			for i := taken.Add(1) - 1; int(i) < len(queries) && err == nil; i = taken.Add(1) - 1 {
-				hits[i], err = x.Search(ctx, queries[i], k)
-			}
-			return err
-		})
-	}
-	return hits, g.Wait()
+	err := parallel.For(len(queries), 1, func(i int) (err error) {
+		hits[i], err = x.Search(ctx, queries[i], k)
+		return err
+	})
+	return hits, err
 }
 
 // A clause is a word of a query.
