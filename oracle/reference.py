@@ -70,6 +70,8 @@ class Text:
     def __init__(self, base: Path, limit: int) -> None:
         self.tokenizer = Tokenizer.from_file(str(base / "tokenizer.json"))
         self.tokenizer.encode_special_tokens = True
+        self.tokenizer.no_padding()
+        self.tokenizer.no_truncation()
         self.limit = limit
 
     def exact(self, text: str) -> list[int]:

@@ -11,8 +11,8 @@ var ErrClosed = errors.New("erc: used after Close")
 // A Backend runs programs.
 type Backend interface {
 	Name() string
-	// Load reads every parameter of p, with [Param.Read], and does not use w
-	// after it returns.
+	// Load reads every parameter of p, with [Param.Read] or [Param.ReadStored], and
+	// does not use w after it returns. It starts with [Program.CheckOps].
 	Load(ctx context.Context, p *Program, w Weights) (Runner, error)
 }
 

@@ -6,10 +6,31 @@ import (
 	"slices"
 )
 
+// CheckOps returns an error if p has an unknown operation, or one of those that a backend
+// lacks. A backend calls it in Load.
+func (p *Program) CheckOps(lacking ...Op) error {
+	for name, e := range p.Entries {
+		for _, n := range e.Nodes {
+			if !slices.Contains(ops, n.Op) || slices.Contains(lacking, n.Op) {
+				return fmt.Errorf("the backend lacks the operation %q, which entry %s needs", n.Op, name)
+			}
+		}
+	}
+	return nil
+}
+
 // Check returns the named entry if the inputs fit it: all are present, rows agree,
 // segments cover their rows and indices are in range. A backend that calls it
 // needs no bounds checks of its own.
 func (p *Program) Check(entry string, in Inputs) (*Entry, error) {
+	if _, err := p.Rows(entry, in); err != nil {
+		return nil, err
+	}
+	return p.Entries[entry], nil
+}
+
+// Rows is Check, but returns how many rows each node of the entry will have.
+func (p *Program) Rows(entry string, in Inputs) ([]int, error) {
 	e, ok := p.Entries[entry]
 	if !ok {
 		return nil, fmt.Errorf("graph: no entry %q", entry)
@@ -21,7 +42,7 @@ func (p *Program) Check(entry string, in Inputs) (*Entry, error) {
 			return nil, fmt.Errorf("graph: entry %s, node %d (%s): %w", entry, i, n.Op, err)
 		}
 	}
-	return e, nil
+	return c.rows, nil
 }
 
 type checker struct {

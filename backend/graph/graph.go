@@ -73,6 +73,11 @@ const (
 	OpSegmentMax     Op = "segment max"
 )
 
+var ops = []Op{
+	OpFloats, OpIndices, OpSegments, OpParam, OpSelect, OpJoin, OpLinear, OpMatMul, OpAdd, OpMul, OpScale, OpGELU, OpLayerNorm,
+	OpL2Norm, OpDropout, OpAttention, OpBiLSTM, OpCrossEntropy, OpSegmentSoftmax, OpSegmentSum, OpSegmentMax,
+}
+
 // An Input is a [Tensor], [Indices] or [Segments].
 type Input interface{ isInput() }
 
@@ -83,6 +88,10 @@ type Inputs map[string]Input
 type Tensor struct {
 	Shape []int
 	Data  []float32
+
+	// A matrix of weights may have these in place of Data, as [Quantise] makes them.
+	Int8   []int8
+	Scales []float32
 }
 
 // Matrix wraps data, without copying it, as rows of cols values.

@@ -3,12 +3,16 @@ package graph_test
 import (
 	"fmt"
 	"maps"
+	"math"
+	"math/bits"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/erc/erc/backend/graph"
+	"github.com/erc/erc/internal/fixture"
 )
 
 // A bag of words: each sentence's class scores are the sum of its tokens'.
@@ -110,4 +114,38 @@ func TestOnlyNewWeightsMayBeMissing(t *testing.T) {
 	require.ErrorIs(t, err, graph.ErrNoWeight)
 	_, err = p.Params[0].Read(graph.WeightMap{"old": graph.Matrix(first, 25)})
 	assert.ErrorContains(t, err, "has shape [2 25] where the model needs [1 50]")
+}
+
+func TestMixIsTheWalshHadamardTransform(t *testing.T) {
+	for j := range 2 * graph.MixBlock {
+		row := make([]float32, 2*graph.MixBlock)
+		row[j] = float32(math.Sqrt(graph.MixBlock))
+		graph.Mix(row)
+		for i, v := range row {
+			want := 0
+			if i/graph.MixBlock == j/graph.MixBlock {
+				want = 1 - 2*(bits.OnesCount(uint(i&j%graph.MixBlock))%2)
+			}
+			require.InDelta(t, want, v, 1e-6)
+		}
+	}
+}
+
+func TestQuantisingLosesLittleAndLeavesRoomForSums(t *testing.T) {
+	fixture.Property(t, func(t *rapid.T) {
+		cols := rapid.SampledFrom([]int{1, 13, 32, 64}).Draw(t, "cols")
+		row := rapid.SliceOfN(rapid.Float32Range(-9, 9), cols, cols).Draw(t, "row")
+		q := graph.Quantise(graph.Matrix(row, cols))
+		var lost float64
+		for i, v := range q.Widen().Data {
+			lost += math.Pow(float64(v-row[i]), 2)
+		}
+		require.LessOrEqual(t, math.Sqrt(lost/float64(cols)), 0.51*float64(q.Scales[0]))
+		sums := map[[3]int]int{}
+		for i, v := range q.Int8 {
+			group := [3]int{i / 8, i / 2 % 2, int(v >> 7)}
+			sums[group] += max(int(v), -int(v))
+			require.LessOrEqual(t, sums[group], 128)
+		}
+	})
 }

@@ -1,6 +1,7 @@
 package tensorfile
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -52,36 +53,81 @@ func indexSafetensors(file *io.SectionReader) (map[string]entry, error) {
 	return entries, nil
 }
 
-// Write saves the listed tensors of from as safetensors, holding one at a time. It
-// fails with [graph.ErrNotFinite] sooner than write a tensor that cannot be read back.
+// scaleSuffix extends the name of an int8 matrix to that of its rows' scales.
+const scaleSuffix = "#scale"
+
+// Write saves the listed tensors of from as float32 safetensors.
 func Write(w io.Writer, params []graph.Param, from graph.Weights) error {
-	header, end := map[string]placement{}, int64(0)
-	for _, p := range params {
+	return NewPlan(params, nil).Write(w, from)
+}
+
+// A Plan is the layout of a safetensors file that is yet to be written.
+type Plan struct {
+	Places map[string]Place
+	params []graph.Param
+	header []byte
+}
+
+// A Place is where the bytes of a tensor start in its file.
+type Place struct {
+	Offset int64
+	Int8   bool // it has a float32 scale for each row, and then its values
+}
+
+// NewPlan lays out the listed tensors, in int8 for those matrices that narrow names.
+func NewPlan(params []graph.Param, narrow map[string]bool) Plan {
+	plan, header, end := Plan{Places: map[string]Place{}, params: params}, map[string]placement{}, int64(0)
+	place := func(name, kind string, width int64, shape []int) {
 		start := end
-		end += 4 * int64(graph.Size(p.Shape))
-		header[p.Name] = placement{"F32", p.Shape, [2]int64{start, end}}
+		end += width * int64(graph.Size(shape))
+		header[name] = placement{kind, shape, [2]int64{start, end}}
 	}
-	text, err := json.Marshal(header)
-	if err != nil {
-		return err
+	for _, p := range params {
+		if plan.Places[p.Name] = (Place{end, narrow[p.Name]}); narrow[p.Name] {
+			place(p.Name+scaleSuffix, "F32", 4, p.Shape[:1])
+			place(p.Name, "I8", 1, p.Shape)
+		} else {
+			place(p.Name, "F32", 4, p.Shape)
+		}
 	}
-	for len(text)%8 != 0 { // aligns the data
+	text, _ := json.Marshal(header) // strings and integers cannot fail
+	for len(text)%8 != 0 {          // aligns the data
 		text = append(text, ' ')
 	}
-	if _, err := w.Write(append(binary.LittleEndian.AppendUint64(nil, uint64(len(text))), text...)); err != nil {
+	plan.header = append(binary.LittleEndian.AppendUint64(nil, uint64(len(text))), text...)
+	for name, p := range plan.Places {
+		plan.Places[name] = Place{p.Offset + int64(len(plan.header)), p.Int8}
+	}
+	return plan
+}
+
+// Write holds one tensor at a time. It fails with [graph.ErrNotFinite] sooner than write
+// one that cannot be read back.
+func (plan Plan) Write(w io.Writer, from graph.Weights) error {
+	if _, err := w.Write(plan.header); err != nil {
 		return err
 	}
-	for _, p := range params {
-		t, err := p.Read(from)
+	for _, p := range plan.params {
+		t, err := p.ReadStored(from)
 		if err != nil {
 			return err
 		}
 		if !finite(t.Data) {
 			return fmt.Errorf("%s: %w", p.Name, graph.ErrNotFinite)
 		}
-		if _, err := w.Write(bytesOf(t.Data)); err != nil {
+		if plan.Places[p.Name].Int8 {
+			t = graph.Quantise(t)
+		} else {
+			t = t.Widen()
+		}
+		if _, err := WriteRaw(w, t); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// WriteRaw writes a tensor's bytes alone, as a [Place] describes them.
+func WriteRaw(w io.Writer, t graph.Tensor) (int64, error) {
+	return io.Copy(w, io.MultiReader(bytes.NewReader(Bytes(t.Data)), bytes.NewReader(Bytes(t.Scales)), bytes.NewReader(Bytes(t.Int8))))
 }

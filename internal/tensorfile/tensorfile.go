@@ -104,11 +104,25 @@ func within(r *io.SectionReader, offset, size int64) (*io.SectionReader, error) 
 // Names lists the tensors in sorted order.
 func (s *Set) Names() []string { return slices.Sorted(maps.Keys(s.entries)) }
 
-// Tensor reads a tensor as float32. It is an error for a value not to be finite.
+// IsInt8 reports whether a [Plan] stored a matrix in int8.
+func (s *Set) IsInt8(name string) bool {
+	return s.entries[name].kind == "I8" && s.entries[name+scaleSuffix].kind == "F32"
+}
+
+// Tensor reads a tensor as float32, unless it [Set.IsInt8]. It is an
+// error for a value not to be finite.
 func (s *Set) Tensor(name string) (graph.Tensor, error) {
 	e, ok := s.entries[name]
 	if !ok {
 		return graph.Tensor{}, fmt.Errorf("%w %s", graph.ErrNoWeight, name)
+	}
+	if s.IsInt8(name) {
+		scales, err := s.Tensor(name + scaleSuffix)
+		t := graph.Tensor{Shape: e.shape, Int8: make([]int8, e.data.Size()), Scales: scales.Data}
+		if err == nil {
+			_, err = io.ReadFull(io.NewSectionReader(e.data, 0, e.data.Size()), Bytes(t.Int8))
+		}
+		return t, err
 	}
 	if widths[e.kind] == 0 {
 		return graph.Tensor{}, fmt.Errorf("%s: %s has type %s: use a checkpoint in float32, float16 or bfloat16", e.file, name, e.kind)
@@ -139,7 +153,7 @@ func (e entry) read() ([]float32, error) {
 		return nil, fmt.Errorf("too few bytes for shape %v", e.shape)
 	}
 	values := make([]float32, int(span))
-	raw := bytesOf(values)
+	raw := Bytes(values)
 	if width != 4 {
 		raw = make([]byte, len(values)*width)
 	}
@@ -185,10 +199,10 @@ func gather(out, values []float32, shape, strides []int) []float32 {
 	return out
 }
 
-// bytesOf views floats as bytes. The files are little-endian, as are all processors
+// Bytes views numbers as bytes. The files are little-endian, as are all processors
 // that a backend runs on.
-func bytesOf(values []float32) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 4*len(values))
+func Bytes[T float32 | int8 | int64](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), int(unsafe.Sizeof(T(0)))*len(values))
 }
 
 func finite(values []float32) bool {

@@ -1,30 +1,39 @@
-// Package tokenizer turns text into the ids that Hugging Face's tokenizers give.
-//
-// The merge table comes from sugarme/tokenizer. Splitting and merging are done here,
-// because that library breaks ties wrongly, takes quadratic time on long words and
-// panics on invalid UTF-8.
 package tokenizer
 
 import (
 	"container/heap"
-	"strings"
 
 	"github.com/sugarme/tokenizer/model/bpe"
 )
 
-// BPE is the byte-level tokenizer of BART and RoBERTa. It is safe for concurrent use.
-type BPE struct {
-	Start, End int32 // <s> and </s>
-	Size       int   // above every id that Encode, Start and End can give
-
+// byteLevel is the tokenizer of BART and RoBERTa. The merge table comes from
+// sugarme/tokenizer. Splitting and merging are done here, because that library breaks
+// ties wrongly, takes quadratic time on long words and panics on invalid UTF-8.
+type byteLevel struct {
 	bytes  [256]int32
 	merges bpe.Merges
 }
 
-// Encode adds no special token and finds none: a typed "<mask>" is plain text. A
-// run of invalid UTF-8 reads as one U+FFFD.
-func (t *BPE) Encode(text string) []int32 {
-	text = strings.ToValidUTF8(text, "\uFFFD")
+func newByteLevel(v vocabulary, merges []string) (*Tokenizer, error) {
+	table, err := bpe.CreateMerges(v, merges)
+	if err != nil {
+		return nil, err
+	}
+	t, missing := &byteLevel{merges: *table}, error(nil)
+	// A printable byte stands for itself, and the rest for code points from 256 up.
+	spare := rune(256)
+	for b := range rune(256) {
+		r := b
+		if b <= ' ' || b >= 0x7f && b <= 0xa0 || b == 0xad {
+			r, spare = spare, spare+1
+		}
+		t.bytes[b] = v.id(string(r), &missing)
+	}
+	start, end := v.id("<s>", &missing), v.id("</s>", &missing)
+	return &Tokenizer{Start: start, End: end, Size: v.size(), encode: t.encode}, missing
+}
+
+func (t *byteLevel) encode(text string) []int32 {
 	ids := make([]int32, 0, len(text)/3+1)
 	m := merger{table: t.merges}
 	for text != "" {

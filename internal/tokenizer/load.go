@@ -7,39 +7,44 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/sugarme/tokenizer/model/bpe"
-
 	"github.com/erc/erc/internal/folder"
 )
 
+// layouts are the ways in which a Hugging Face folder holds a tokenizer, best first.
+var layouts = []struct {
+	files []string
+	read  func(fs.FS) (*Tokenizer, error)
+}{
+	{[]string{"tokenizer.json"}, readJSON},
+	{[]string{"vocab.json", "merges.txt"}, readMerges},
+	{[]string{"vocab.txt", "tokenizer_config.json"}, readList},
+}
+
+func find(files fs.FS) (int, error) {
+	for i, l := range layouts {
+		if _, err := fs.Stat(files, l.files[0]); !errors.Is(err, fs.ErrNotExist) {
+			return i, err
+		}
+	}
+	return 0, fmt.Errorf("no tokenizer: a checkpoint needs tokenizer.json, vocab.json and merges.txt, "+
+		"or vocab.txt and tokenizer_config.json: %w", fs.ErrNotExist)
+}
+
 // Files returns the names of the tokenizer's files in a Hugging Face folder.
 func Files(files fs.FS) ([]string, error) {
-	if _, err := fs.Stat(files, "tokenizer.json"); !errors.Is(err, fs.ErrNotExist) {
-		return []string{"tokenizer.json"}, err
-	}
-	if _, err := fs.Stat(files, "vocab.json"); err != nil {
-		return nil, fmt.Errorf("no tokenizer: a checkpoint needs tokenizer.json, or vocab.json and merges.txt: %w", err)
-	}
-	return []string{"vocab.json", "merges.txt"}, nil
+	i, err := find(files)
+	return append([]string(nil), layouts[i].files...), err
 }
 
 // Load reads the tokenizer of a Hugging Face folder.
-func Load(files fs.FS) (*BPE, error) {
-	names, err := Files(files)
+func Load(files fs.FS) (*Tokenizer, error) {
+	i, err := find(files)
 	if err != nil {
 		return nil, err
 	}
-	read := readJSON
-	if len(names) > 1 {
-		read = readPair
-	}
-	vocabulary, merges, err := read(files)
+	t, err := layouts[i].read(files)
 	if err != nil {
-		return nil, err
-	}
-	t, err := build(vocabulary, merges)
-	if err != nil {
-		return nil, fmt.Errorf("%s is not a byte-level tokenizer like BART's: %w", names[0], err)
+		return nil, fmt.Errorf("cannot use the tokenizer in %s: %w", layouts[i].files[0], err)
 	}
 	return t, nil
 }
@@ -57,67 +62,74 @@ func (m *mergeRule) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-func readJSON(files fs.FS) (map[string]int, []string, error) {
+var errKind = errors.New("it is neither byte-level BPE, like BART's and RoBERTa's, nor WordPiece, like BERT's")
+
+func readJSON(files fs.FS) (*Tokenizer, error) {
 	var file struct {
-		Normalizer   any
+		Normalizer struct {
+			Type string
+			cleaning
+		}
 		PreTokenizer struct{ Type string } `json:"pre_tokenizer"`
 		Model        struct {
-			Vocab  map[string]int
+			Vocab  vocabulary
 			Merges []mergeRule
+			pieces
 		}
 	}
-	if err := folder.ReadJSON(files, "tokenizer.json", &file); err != nil {
-		return nil, nil, err
+	err := folder.ReadJSON(files, "tokenizer.json", &file)
+	kind := file.Normalizer.Type + "," + file.PreTokenizer.Type
+	switch _, foreign := errors.AsType[*json.UnmarshalTypeError](err); {
+	case err != nil && !foreign:
+		return nil, err
+	case err == nil && kind == "BertNormalizer,BertPreTokenizer":
+		return newWordPiece(file.Model.Vocab, file.Normalizer.cleaning, file.Model.pieces)
+	case err == nil && kind == ",ByteLevel":
+		merges := make([]string, len(file.Model.Merges))
+		for i, rule := range file.Model.Merges {
+			merges[i] = string(rule)
+		}
+		return newByteLevel(file.Model.Vocab, merges)
 	}
-	if file.Normalizer != nil || file.PreTokenizer.Type != "ByteLevel" {
-		return nil, nil, errors.New("tokenizer.json is not a byte-level tokenizer like BART's")
-	}
-	merges := make([]string, len(file.Model.Merges))
-	for i, rule := range file.Model.Merges {
-		merges[i] = string(rule)
-	}
-	return file.Model.Vocab, merges, nil
+	return nil, errKind
 }
 
-func readPair(files fs.FS) (vocabulary map[string]int, merges []string, err error) {
-	if err := folder.ReadJSON(files, "vocab.json", &vocabulary); err != nil {
-		return nil, nil, err
-	}
-	text, err := fs.ReadFile(files, "merges.txt")
+func readLines(files fs.FS, name string) (lines []string, err error) {
+	text, err := fs.ReadFile(files, name)
 	for line := range strings.Lines(string(text)) {
-		if line = strings.TrimRight(line, "\r\n"); line != "" && !strings.HasPrefix(line, "#version") {
+		lines = append(lines, strings.TrimRight(line, "\r\n"))
+	}
+	return lines, err
+}
+
+func readMerges(files fs.FS) (*Tokenizer, error) {
+	var v vocabulary
+	lines, err := readLines(files, "merges.txt")
+	if err := errors.Join(err, folder.ReadJSON(files, "vocab.json", &v)); err != nil {
+		return nil, err
+	}
+	var merges []string
+	for _, line := range lines {
+		if line != "" && !strings.HasPrefix(line, "#version") {
 			merges = append(merges, line)
 		}
 	}
-	return vocabulary, merges, err
+	return newByteLevel(v, merges)
 }
 
-func build(vocabulary map[string]int, merges []string) (*BPE, error) {
-	table, err := bpe.CreateMerges(vocabulary, merges)
-	if err != nil {
+func readList(files fs.FS) (*Tokenizer, error) {
+	config := struct {
+		Lower   bool  `json:"do_lower_case"`
+		Chinese bool  `json:"tokenize_chinese_chars"`
+		Strip   *bool `json:"strip_accents"`
+	}{Lower: true, Chinese: true}
+	lines, err := readLines(files, "vocab.txt")
+	if err := errors.Join(err, folder.ReadJSON(files, "tokenizer_config.json", &config)); err != nil {
 		return nil, err
 	}
-	t := &BPE{merges: *table}
-	for _, rule := range t.merges {
-		t.Size = max(t.Size, rule.NewId+1)
+	v := vocabulary{}
+	for id, token := range lines {
+		v[token] = id
 	}
-	id := func(token string) int32 {
-		n, ok := vocabulary[token]
-		if !ok || n < 0 {
-			err = fmt.Errorf("it has no token %q", token)
-		}
-		t.Size = max(t.Size, n+1)
-		return int32(n)
-	}
-	t.Start, t.End = id("<s>"), id("</s>")
-	// A printable byte stands for itself, and the rest for code points from 256 up.
-	spare := rune(256)
-	for b := range rune(256) {
-		r := b
-		if b <= ' ' || b >= 0x7f && b <= 0xa0 || b == 0xad {
-			r, spare = spare, spare+1
-		}
-		t.bytes[b] = id(string(r))
-	}
-	return t, err
+	return newWordPiece(v, cleaning{true, config.Chinese, config.Lower, config.Strip}, pieces{"[UNK]", "##", 100})
 }

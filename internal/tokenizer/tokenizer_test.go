@@ -2,7 +2,9 @@ package tokenizer_test
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -14,14 +16,14 @@ import (
 	"github.com/erc/erc/internal/tokenizer"
 )
 
-func load(t testing.TB, dir string) *tokenizer.BPE {
+func load(t testing.TB, dir string) *tokenizer.Tokenizer {
 	t.Helper()
 	bpe, err := tokenizer.Load(os.DirFS(dir))
 	require.NoError(t, err)
 	return bpe
 }
 
-// compare takes ids that Hugging Face's tokenizers gave, in oracle/vectors.py.
+// compare takes ids that Hugging Face's tokenizers gave, in the folder oracle.
 func compare(t *testing.T, dir, vectors string) {
 	t.Helper()
 	bpe := load(t, dir)
@@ -40,10 +42,29 @@ func compare(t *testing.T, dir, vectors string) {
 
 func TestIDsEqualHuggingFaces(t *testing.T) {
 	compare(t, fixture.Path("tiny-bart"), fixture.Path("vectors", "tokens.json"))
+	for _, kind := range []string{"bert", "distilbert"} { // uncased and cased
+		compare(t, fixture.Path("tiny-"+kind), fixture.Path("vectors", "tokens-"+kind+".json"))
+	}
+}
+
+func TestVocabularyList(t *testing.T) {
+	for _, kind := range []string{"bert", "distilbert"} {
+		dir := fixture.Copy(t, "tiny-"+kind)
+		ids := fixture.JSON[struct {
+			Model struct{ Vocab map[string]int }
+		}](t, filepath.Join(dir, "tokenizer.json")).Model.Vocab
+		list := slices.SortedFunc(maps.Keys(ids), func(a, b string) int { return ids[a] - ids[b] })
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "vocab.txt"), []byte(strings.Join(list, "\r\n")), 0o600))
+		require.NoError(t, os.Remove(filepath.Join(dir, "tokenizer.json")))
+		compare(t, dir, fixture.Path("vectors", "tokens-"+kind+".json"))
+	}
 }
 
 func TestRealIDsEqualHuggingFaces(t *testing.T) {
 	compare(t, fixture.Oracle(t, "base"), fixture.Oracle(t, "tokens.json"))
+	for _, kind := range []string{"bert", "cased"} {
+		compare(t, fixture.Oracle(t, kind), fixture.Oracle(t, "tokens-"+kind+".json"))
+	}
 }
 
 func TestVocabularyAndMergesFiles(t *testing.T) {
@@ -68,8 +89,9 @@ func TestInvalidUTF8(t *testing.T) {
 
 func TestForeignTokenizers(t *testing.T) {
 	for content, want := range map[string]string{
-		`{}`: "not a byte-level tokenizer",
-		`[`:  "tokenizer.json is damaged",
+		`{}`:                                 "neither byte-level BPE",
+		`{"model": {"vocab": [["a", 0.5]]}}`: "neither byte-level BPE",
+		`[`:                                  "tokenizer.json is damaged",
 		`{"pre_tokenizer": {"type": "ByteLevel"}, "model": {"vocab": {"a": 0}}}`: "it has no token",
 	} {
 		_, err := tokenizer.Load(os.DirFS(fixture.Write(t, map[string]string{"tokenizer.json": content})))
