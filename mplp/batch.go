@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/graph"
 	"github.com/erc/erc/internal/nn"
 	"github.com/erc/erc/internal/tokenizer"
+	"github.com/erc/erc/internal/turns"
 	"github.com/erc/erc/prompt"
 )
 
@@ -46,8 +46,8 @@ func newLayout(files fs.FS, s Settings, labels int) (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	if bpe.Size > bart.Vocabulary {
-		return nil, fmt.Errorf("the tokenizer has %d tokens and the model %d: use the model's own tokenizer", bpe.Size, bart.Vocabulary)
+	if err := bpe.Fit(bart.Vocabulary); err != nil {
+		return nil, err
 	}
 	template, err := prompt.New(bpe, bpe.Start, bpe.End, s.MaxTokens)
 	if err != nil {
@@ -59,44 +59,18 @@ func newLayout(files fs.FS, s Settings, labels int) (*layout, error) {
 	return &layout{network{s, bart, labels}, template}, nil
 }
 
-// example returns u as the turn that follows earlier.
-func (l *layout) example(earlier []*turn, u erc.Utterance) *example {
-	u.Speaker, u.Label = strings.TrimSpace(u.Speaker), ""
-	return &example{turn: &turn{Utterance: u, tokens: l.template.Turn(u.Speaker, u.Text)}, earlier: earlier}
+func (l *layout) reader() turns.Reader[turn] {
+	return turns.Reader[turn]{Remembered: l.remembered(), Read: func(u erc.Utterance) *turn {
+		return &turn{Utterance: u, tokens: l.template.Turn(u.Speaker, u.Text)}
+	}}
 }
-
-// after returns the earlier turns of the example that follows e.
-func (l *layout) after(e *example) []*turn {
-	return last(append(slices.Clip(e.earlier), e.turn), l.remembered())
-}
-
-func last[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
 
 func (l *layout) context(e *example) []int32 {
 	var earlier []prompt.Turn
-	for _, t := range last(e.earlier, l.Context) {
+	for _, t := range turns.Last(e.earlier, l.Context) {
 		earlier = append(earlier, t.tokens)
 	}
 	return l.template.Context(earlier, e.tokens)
-}
-
-// A packer collects token sequences.
-type packer struct {
-	ids, positions graph.Indices
-	segments       graph.Segments
-}
-
-// add appends a sequence and returns its first row.
-func (p *packer) add(ids []int32) int {
-	for i := range ids {
-		p.positions = append(p.positions, int32(nn.FirstPosition+i))
-	}
-	p.ids, p.segments = append(p.ids, ids...), p.segments.Append(len(ids))
-	return len(p.ids) - len(ids)
-}
-
-func (p *packer) feed(in graph.Inputs, name string) {
-	in[name+".ids"], in[name+".positions"], in[name+".segments"] = p.ids, p.positions, p.segments
 }
 
 func (l *layout) stage1Inputs(batch []*example) graph.Inputs {
@@ -116,71 +90,67 @@ func (l *layout) stage2Inputs(batch []*example) graph.Inputs {
 }
 
 func (l *layout) feedEncoder(in graph.Inputs, batch []*example, prompts int) {
-	var encoder packer
+	encoder := nn.Packer{FirstPosition: nn.FirstPosition}
 	blanks := make([]int, prompts*len(batch)) // in the order of the prompt vectors
 	for i, e := range batch {
 		ids, places := l.template.Prompted(e.tokens, prompts, l.context(e))
-		start := encoder.add(ids)
+		start := encoder.Add(ids)
 		for p, place := range places {
 			blanks[p*len(batch)+i] = start + place
 		}
 	}
 	// The vectors follow the token embeddings, and each blank takes its own.
-	rows := make(graph.Indices, len(encoder.ids))
+	rows := make(graph.Indices, len(encoder.IDs))
 	for i := range rows {
 		rows[i] = int32(i)
 	}
 	for vector, blank := range blanks {
 		rows[blank] = int32(len(rows) + vector)
 	}
-	encoder.feed(in, "encoder")
+	encoder.Feed(in, "encoder")
 	in["encoder.rows"] = rows
 }
 
 // feedDecoder also feeds what the losses need, which inference ignores.
 func (l *layout) feedDecoder(in graph.Inputs, batch []*example) {
-	var decoder packer
+	decoder := nn.Packer{FirstPosition: nn.FirstPosition}
 	var feels, classes, glossRows, glossIDs graph.Indices
 	var weights []float32
 	for _, e := range batch {
 		prefix := l.template.Feels(e.tokens)
 		// Each state predicts the next token, so the gloss's last is never read.
-		row := int32(decoder.add(slices.Concat(prefix, e.gloss[:max(0, len(e.gloss)-1)])) + len(prefix) - 1)
+		row := int32(decoder.Add(slices.Concat(prefix, e.gloss[:max(0, len(e.gloss)-1)])) + len(prefix) - 1)
 		feels, classes = append(feels, row), append(classes, int32(e.class))
 		weights = append(weights, e.weight/float32(len(batch)))
 		for i, id := range e.gloss {
 			glossRows, glossIDs = append(glossRows, row+int32(i)), append(glossIDs, id)
 		}
 	}
-	decoder.feed(in, "decoder")
+	decoder.Feed(in, "decoder")
 	in["feels"], in["classes"], in["classes.weights"] = feels, classes, graph.Matrix(weights, 1)
 	in["gloss.rows"], in["gloss.ids"] = glossRows, glossIDs
 	in["gloss.weights"] = graph.Matrix(slices.Repeat([]float32{1 / float32(len(glossIDs))}, len(glossIDs)), 1)
 }
 
 func (l *layout) feedHistory(in graph.Inputs, batch []*example) {
-	var features, same, other []float32
-	var segments graph.Segments
+	var features []float32
+	var earlier nn.Earlier
 	for _, e := range batch {
-		turns := l.historyOf(e)
-		for _, t := range turns {
-			isSame := float32(0)
-			if t.Speaker == e.Speaker {
-				isSame = 1
-			}
-			features, same, other = append(features, t.feature...), append(same, isSame), append(other, 1-isSame)
+		history := l.historyOf(e)
+		for _, t := range history {
+			features = append(features, t.feature...)
 		}
-		segments = segments.Append(len(turns))
+		earlier.Add(len(history), func(i int) bool { return history[i].Speaker == e.Speaker })
 	}
-	in["history"], in["history.segments"] = graph.Matrix(features, l.bart.Width), segments
-	in["history.same"], in["history.other"] = graph.Matrix(same, 1), graph.Matrix(other, 1)
+	in["history"] = graph.Matrix(features, l.bart.Width)
+	earlier.Feed(in)
 }
 
 func (l *layout) historyOf(e *example) []*turn {
 	if !l.usesHistory() {
 		return nil
 	}
-	return last(e.earlier, l.History)
+	return turns.Last(e.earlier, l.History)
 }
 
 func (l *layout) feedExperience(in graph.Inputs, batch []*example) {

@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
+	"strings"
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/graph"
+	"github.com/erc/erc/internal/hits"
 	"github.com/erc/erc/internal/train"
 )
 
@@ -26,22 +27,39 @@ type span struct{ start, end int }
 // It trusts nothing that a retriever returns.
 type experience struct {
 	utterances []erc.Utterance
+	digest     string
 	features   graph.Tensor // a row for each utterance
 	retriever  string
 	searcher   erc.Searcher
 }
 
-func newExperience(ctx context.Context, r erc.Retriever, utterances []erc.Utterance) (*experience, error) {
-	x := &experience{utterances: utterances, retriever: r.Name()}
-	corpus := erc.Corpus{Digest: train.Digest([]erc.Conversation{{Utterances: utterances}}), Utterances: slices.Clone(utterances)}
-	var err error
-	if x.searcher, err = r.Index(ctx, corpus); err == nil && x.searcher == nil {
-		err = errors.New("its Index returned no searcher")
+func newExperience(utterances []erc.Utterance) *experience {
+	return &experience{utterances: utterances, digest: train.Digest([]erc.Conversation{{Utterances: utterances}})}
+}
+
+func (x *experience) corpus(b erc.Backend) erc.Corpus {
+	return erc.Corpus{Digest: x.digest, Utterances: slices.Clone(x.utterances), Backend: b}
+}
+
+func (x *experience) index(ctx context.Context, r erc.Retriever, b erc.Backend) error {
+	searcher, err := r.Index(ctx, x.corpus(b))
+	return x.adopt(r, searcher, err)
+}
+
+// adopt takes what r gave.
+func (x *experience) adopt(r erc.Retriever, searcher erc.Searcher, err error) error {
+	if x.retriever = r.Name(); err != nil {
+		return x.blame(err)
 	}
-	if err != nil {
-		return nil, x.blame(err)
+	if x.searcher = searcher; searcher == nil {
+		return x.blame(errors.New("it gave no searcher"))
 	}
-	return x, nil
+	for name := range x.indexFiles() {
+		if strings.ContainsAny(name, `/\`) {
+			return x.blame(fmt.Errorf("its file %q needs a name with no slash", name))
+		}
+	}
+	return nil
 }
 
 func (x *experience) blame(err error) error { return fmt.Errorf("retriever %s: %w", x.retriever, err) }
@@ -54,7 +72,11 @@ func (x *experience) recall(ctx context.Context, examples []*example, k int, own
 	}
 	// Asking at once for k more than the conversation has would be quadratic in its length.
 	for ask := k + min(own.end-own.start, 2*k); len(examples) > 0; ask *= 4 {
-		results, err := x.search(ctx, examples, ask)
+		queries := make([]erc.Utterance, len(examples))
+		for i, e := range examples {
+			queries[i] = e.Utterance
+		}
+		results, err := hits.Search(ctx, x.searcher, len(x.utterances), queries, ask)
 		if err != nil {
 			return x.blame(err)
 		}
@@ -71,49 +93,6 @@ func (x *experience) recall(ctx context.Context, examples []*example, k int, own
 			}
 		}
 		examples = short
-	}
-	return nil
-}
-
-func (x *experience) search(ctx context.Context, examples []*example, k int) (results [][]erc.Hit, err error) {
-	queries := make([]erc.Utterance, len(examples))
-	for i, e := range examples {
-		queries[i] = e.Utterance
-	}
-	if batch, ok := x.searcher.(erc.BatchSearcher); ok {
-		results, err = batch.SearchAll(ctx, queries, k)
-	} else {
-		results = make([][]erc.Hit, len(queries))
-		for i := 0; i < len(queries) && err == nil; i++ {
-			results[i], err = x.searcher.Search(ctx, queries[i], k)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	if len(results) != len(queries) {
-		return nil, fmt.Errorf("it answered %d of %d queries", len(results), len(queries))
-	}
-	for _, hits := range results {
-		if err := x.check(hits); err != nil {
-			return nil, err
-		}
-	}
-	return results, ctx.Err()
-}
-
-func (x *experience) check(hits []erc.Hit) error {
-	seen := map[int]bool{}
-	for _, h := range hits {
-		switch {
-		case h.Index < 0 || h.Index >= len(x.utterances):
-			return fmt.Errorf("it gave index %d for a corpus of %d utterances", h.Index, len(x.utterances))
-		case seen[h.Index]:
-			return fmt.Errorf("it gave index %d twice", h.Index)
-		case math.IsNaN(h.Score):
-			return errors.New("it gave a score of NaN")
-		}
-		seen[h.Index] = true
 	}
 	return nil
 }

@@ -1,11 +1,7 @@
 package mplp
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/erc/erc"
@@ -25,7 +21,7 @@ type Job struct {
 	Base, Stage1 string
 
 	Backend   graph.TrainingBackend
-	Retriever erc.Retriever // BM25 if nil
+	Retriever erc.Retriever // BM25 if nil, which Settings.BERTScore forbids
 
 	Out   string // the model folder to write
 	Force bool   // replace a model that is at Out
@@ -44,46 +40,17 @@ func (j Job) Check() error {
 }
 
 func (j Job) data() (train.Data, error) {
-	if err := j.Settings.Check(); err != nil {
-		return train.Data{}, err
+	data, err := j.shared().Data()
+	if err == nil && j.Settings.BERTScore && j.Retriever == nil && j.Settings.Retrieves() {
+		err = errors.New("the preset retrieves with BERTScore: set Job.Retriever to one from retriever.NewBERTScore, or to retriever.BM25{}")
 	}
-	if j.Backend == nil {
-		return train.Data{}, errors.New("MPLP needs a backend to train on, such as torch.Backend{}")
-	}
-	if err := j.target().Check(); err != nil {
-		return train.Data{}, err
-	}
-	if _, err := j.checkpointDir(); err != nil {
-		return train.Data{}, err
-	}
-	return train.NewData(j.Train, j.Dev, j.Settings.Metric, j.Settings.Exclude)
+	return data, err
 }
 
-func (j Job) target() folder.Target { return folder.Target{Dir: j.Out, Force: j.Force} }
-
-func (j Job) checkpointDir() (string, error) {
-	out, err := j.target().Path()
-	if err != nil || j.Checkpoints == "" {
-		return out + ".checkpoints", err
+func (j Job) shared() train.Job {
+	return train.Job{
+		Settings: j.Settings, Metric: j.Settings.Metric, Exclude: j.Settings.Exclude, Train: j.Train, Dev: j.Dev,
+		Backend: j.Backend, Target: folder.Target{Dir: j.Out, Force: j.Force},
+		Checkpoints: j.Checkpoints, CheckpointEvery: j.CheckpointEvery, Progress: j.Progress,
 	}
-	dir, err := folder.Target{Dir: j.Checkpoints}.Path()
-	if sep := string(filepath.Separator); err == nil && strings.HasPrefix(dir+sep, out+sep) {
-		err = fmt.Errorf("the checkpoints cannot be inside %s, which is replaced whole: choose another folder", j.Out)
-	}
-	return dir, err
-}
-
-// identity returns each setting under the name of its flag.
-func (s Settings) identity() (train.Identity, error) {
-	text, err := json.Marshal(s)
-	if err != nil {
-		return nil, err
-	}
-	var fields map[string]json.RawMessage
-	err = json.Unmarshal(text, &fields)
-	id := train.Identity{}
-	for name, value := range fields {
-		id[strings.ReplaceAll(name, "_", "-")] = string(value)
-	}
-	return id, err
 }

@@ -5,20 +5,28 @@ package mplp
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/erc/erc"
+	"github.com/erc/erc/backend/cpu"
+	"github.com/erc/erc/backend/graph"
 	"github.com/erc/erc/backend/torch"
+	"github.com/erc/erc/erctest"
 	"github.com/erc/erc/internal/fixture"
+	"github.com/erc/erc/internal/fixture/backends"
+	"github.com/erc/erc/retriever"
 )
 
 func Example() {
@@ -35,7 +43,7 @@ func Example() {
 		fmt.Println(err)
 		return
 	}
-	m, _ := Open(ctx, out, erc.WithBackend(job.Backend))
+	m, _ := Open(ctx, out)
 	defer m.Close()
 	fmt.Println(m.Labels())
 	// Output: [anger neutral]
@@ -43,7 +51,7 @@ func Example() {
 
 func open(t *testing.T, dir string, options ...erc.Option) *Model {
 	t.Helper()
-	m, err := Open(t.Context(), dir, append(options, erc.WithBackend(torch.Backend{Threads: 1}))...)
+	m, err := Open(t.Context(), dir, options...)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, m.Close()) })
 	return m
@@ -62,72 +70,107 @@ func classify(t *testing.T, m *Model, utterances []erc.Utterance) []erc.Predicti
 	return predictions
 }
 
-func probabilities(p erc.Prediction) map[string]float64 {
-	byLabel := map[string]float64{}
-	for _, s := range p.Scores {
-		byLabel[s.Label] = s.Probability
-	}
-	return byLabel
-}
-
 func assertSame(t *testing.T, want, got []erc.Prediction) {
 	t.Helper()
 	if assert.Len(t, got, len(want)) {
 		for i := range want {
-			assert.InDeltaMapValues(t, probabilities(want[i]), probabilities(got[i]), 1e-4, "turn %d", i)
+			assert.InDeltaMapValues(t, fixture.Probabilities(want[i]), fixture.Probabilities(got[i]), 1e-4, "turn %d", i)
 		}
 	}
 }
 
 // The expected probabilities are PyTorch's for the same folder, from oracle/vectors.py.
-func TestFormat1OpensAndAgreesWithPyTorch(t *testing.T) {
-	m, corpus := sample(t)
-	all, err := m.ClassifyAll(t.Context(), corpus)
-	require.NoError(t, err)
-	want := fixture.JSON[[]map[string]float64](t, fixture.Path("vectors", "mplp-format1.json"))
-	got := slices.Concat(all...)
-	require.Len(t, got, len(want))
-	for i, p := range got {
-		assert.InDeltaMapValues(t, want[i], probabilities(p), 1e-4)
-		assert.Empty(t, p.Evidence)
-	}
-}
-
-func TestAPredictionIgnoresLaterTurnsLabelsAndItsBatch(t *testing.T) {
-	m, corpus := sample(t)
-	turns := slices.Concat(corpus[0].Utterances, corpus[1].Utterances, corpus[0].Utterances)
-	want := classify(t, m, turns)
-	for _, n := range []int{0, 1, 7, 33} {
-		assertSame(t, want[:n], classify(t, m, turns[:n]))
-	}
-
-	relabelled := slices.Clone(turns)
-	for i := range relabelled {
-		relabelled[i].Label = "anger"
-	}
-	assert.Equal(t, want, classify(t, m, relabelled))
-
-	all, err := m.ClassifyAll(t.Context(), []erc.Conversation{corpus[1], {}, {Utterances: turns}, corpus[2]})
-	require.NoError(t, err)
-	assertSame(t, want, all[2])
-
-	assert.NotEqual(t, want[2].Confidence, classify(t, m, turns[2:3])[0].Confidence, "earlier turns do matter")
-}
-
-func TestASessionAgreesWithClassify(t *testing.T) {
-	m, corpus := sample(t)
-	turns := slices.Repeat(corpus[0].Utterances, 2)
-	want := classify(t, m, turns)
-	for _, start := range []int{0, 40} {
-		session := erc.NewSession(m, turns[:start]...)
-		var got []erc.Prediction
-		for _, u := range turns[start:] {
-			p, err := session.Add(t.Context(), u)
+func TestFormat1OpensAndAgreesWithPyTorchOnEveryBackend(t *testing.T) {
+	for _, b := range backends.All {
+		t.Run(b.Name(), func(t *testing.T) {
+			m, corpus := sample(t, erc.WithBackend(b))
+			all, err := m.ClassifyAll(t.Context(), corpus)
 			require.NoError(t, err)
-			got = append(got, p)
-		}
-		assertSame(t, want[start:], got)
+			fixture.Agree(t, "mplp-format1.json", slices.Concat(all...), 1e-4)
+			assert.Empty(t, all[0][1].Evidence)
+			erctest.Classifier(t, m)
+		})
 	}
+}
+
+// A counter counts what a model asks of its backend.
+type counter struct {
+	graph.Backend
+	runs, tokens atomic.Int64
+}
+
+type counted struct {
+	graph.Runner
+	*counter
+}
+
+func (c *counter) Load(ctx context.Context, p *graph.Program, w graph.Weights) (graph.Runner, error) {
+	r, err := c.Backend.Load(ctx, p, w)
+	return counted{r, c}, err
+}
+
+func (c counted) Run(ctx context.Context, entry string, in graph.Inputs) (map[string]graph.Tensor, error) {
+	ids, _ := in["encoder.ids"].(graph.Indices)
+	c.runs.Add(1)
+	c.tokens.Add(int64(len(ids)))
+	return c.Runner.Run(ctx, entry, in)
+}
+
+func TestALateTurnCostsWhatAnEarlyOneDoes(t *testing.T) {
+	backend := &counter{Backend: cpu.Backend{}}
+	m, corpus := sample(t, erc.WithBackend(backend))
+	session, turns := erc.NewSession(m), corpus[0].Utterances
+	var costs [][2]int64
+	for range 4 {
+		for _, u := range turns {
+			_, err := session.Add(t.Context(), u)
+			require.NoError(t, err)
+		}
+		costs = append(costs, [2]int64{backend.runs.Swap(0), backend.tokens.Swap(0)})
+	}
+	assert.Equal(t, costs[1], costs[3])
+	assert.EqualValues(t, 2*len(turns), costs[3][0], "one pass of each stage for each turn")
+}
+
+func TestSessionsShareBatchesAndOneFailsAlone(t *testing.T) {
+	const sessions = 64
+	var queued sync.WaitGroup
+	queued.Add(sessions)
+	alone, corpus := sample(t)
+	var all erc.Corpus
+	for _, c := range corpus {
+		all.Utterances = append(all.Utterances, c.Utterances...)
+	}
+	bm25, err := retriever.BM25{}.Index(t.Context(), all)
+	require.NoError(t, err)
+	backend := &counter{Backend: cpu.Backend{}}
+	m, _ := sample(t, erc.WithBackend(backend), erc.WithRetriever(custom(func(ctx context.Context, query erc.Utterance, k int) ([]erc.Hit, error) {
+		if queued.Wait(); query.Text == "poison" {
+			return nil, errors.New("refused")
+		}
+		return bm25.Search(ctx, query, k)
+	})))
+	turns := corpus[0].Utterances
+	var callers sync.WaitGroup
+	for i := range sessions {
+		mine := turns[i%12:][:12]
+		want := classify(t, alone, mine)
+		callers.Go(func() {
+			session := erc.NewSession(m)
+			if queued.Done(); i == 7 {
+				_, err := session.Add(t.Context(), erc.Utterance{Text: "poison"})
+				assert.ErrorContains(t, err, "retriever mine: refused")
+			}
+			for j, u := range mine {
+				p, err := session.Add(t.Context(), u)
+				if assert.NoError(t, err) {
+					assertSame(t, want[j:j+1], []erc.Prediction{p})
+				}
+			}
+		})
+	}
+	callers.Wait()
+	assert.Less(t, backend.runs.Load(), int64(sessions*12), "alone they would take twice this many runs")
 }
 
 func TestAwkwardInput(t *testing.T) {
@@ -192,6 +235,7 @@ func TestCancellingStopsWithinABatch(t *testing.T) {
 	})))
 	_, err := m.Classify(ctx, erc.Conversation{Utterances: slices.Repeat(corpus[0].Utterances, 1000)})
 	require.ErrorIs(t, err, context.Canceled)
+	require.NoError(t, m.Close())
 	assert.LessOrEqual(t, searches, inferenceBatch)
 }
 
@@ -220,7 +264,47 @@ func TestConcurrentCallsAndClose(t *testing.T) {
 	callers.Wait()
 }
 
-func TestOpenNeedsABackend(t *testing.T) {
-	_, err := erc.Open(t.Context(), fixture.Path("models", "mplp-format1"))
-	assert.ErrorContains(t, err, "erc.WithBackend")
+func TestOpeningABERTScoreModelEncodesNothing(t *testing.T) {
+	j, encoder := tinyJob(t), fixture.Copy(t, "tiny-bert")
+	j.Settings.BERTScore = true
+	require.ErrorContains(t, j.Check(), "retriever.NewBERTScore")
+	r, err := retriever.NewBERTScore(t.Context(), encoder, 0)
+	require.NoError(t, err)
+	j.Retriever = r
+	trained(t, j)
+	require.NoError(t, os.RemoveAll(encoder))
+
+	backend := &counter{Backend: cpu.Backend{}}
+	m := open(t, j.Out, erc.WithBackend(backend), erc.WithEvidence())
+	assert.Zero(t, backend.runs.Load())
+	evidence := classify(t, m, []erc.Utterance{{Text: "the VAN is here."}})[0].Evidence
+	require.Len(t, evidence, 3)
+	assert.Equal(t, "The van is here.", evidence[0].Text)
+	assert.EqualValues(t, 4, backend.runs.Load(), "the retriever runs on the model's backend")
+
+	other := open(t, j.Out, erc.WithRetriever(retriever.BM25{}), erc.WithEvidence())
+	assert.Len(t, classify(t, other, []erc.Utterance{{Text: "noodles"}})[0].Evidence, 1)
+}
+
+var calls = flag.Int("calls", 3000, "for TestCallsLeaveMemoryFlat")
+
+func TestCallsLeaveMemoryFlat(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs thousands of calls")
+	}
+	for _, b := range backends.All {
+		m, corpus := sample(t, erc.WithBackend(b))
+		session, turns, random := erc.NewSession(m), corpus[0].Utterances, rand.New(rand.NewPCG(1, 1))
+		after := func(n int) int {
+			for range n {
+				_, err := session.Add(t.Context(), turns[random.IntN(len(turns))])
+				require.NoError(t, err)
+			}
+			return fixture.Resident(t)
+		}
+		warm := after(500)
+		grown := after(*calls) - warm
+		t.Logf("%s: %+d kB over %d calls", b.Name(), grown>>10, *calls)
+		assert.Less(t, grown, 4<<20, b.Name())
+	}
 }

@@ -21,10 +21,10 @@ type network struct {
 
 func (n network) stage1(training bool) (*graph.Program, error) {
 	s := nn.Root(new(graph.Builder))
-	context := n.bart.Encode(s, n.tokens(s, "encoder"))         // eq. 1
-	states := n.bart.Decode(s, n.tokens(s, "decoder"), context) // eq. 2, 3
-	h := states.Select(s.Indices("feels"))                      // [n, d]
-	logits := n.head(s.In("head"), h)
+	context := n.bart.Encode(s, s.Tokens("encoder", n.bart.Embed))         // eq. 1
+	states := n.bart.Decode(s, s.Tokens("decoder", n.bart.Embed), context) // eq. 2, 3
+	h := states.Select(s.Indices("feels"))                                 // [n, d]
+	logits := s.In("head").NewHead(n.labels, n.HeadDropout, h)             // eq. 16, 17
 
 	s.Entry(classifyEntry, map[string]graph.Value{"logits": logits, "features": h})
 	if training {
@@ -39,34 +39,34 @@ func (n network) stage2(training bool) (*graph.Program, error) {
 	target := s.Floats("target", n.bart.Width) // [n, d], from the frozen stage 1
 	var vectors []graph.Value                  // each [n, d]
 	if n.usesHistory() {
-		vector, weights := n.history(s.In("history"), target)
-		vectors, outputs["history"] = append(vectors, vector), weights
+		summary, weights := s.In("history").NewHistory(s.Floats("history", n.bart.Width), graph.Value{}, n.HistoryDropout) // eq. 4-7
+		vectors, outputs["history.weights"] = append(vectors, summary.Add(target)), weights
 	}
-	if n.usesExperience() {
+	if n.Retrieves() {
 		vector, weights := n.experience(s.In("experience"), target)
-		vectors, outputs["experience"] = append(vectors, vector), weights
+		vectors, outputs["experience.weights"] = append(vectors, vector), weights
 	}
 
-	input := n.tokens(s, "encoder")
+	input := s.Tokens("encoder", n.bart.Embed)
 	if n.prompts() > 0 {
 		input.Rows = input.Rows.Join(vectors...).Select(s.Indices("encoder.rows")) // eq. 8, 12, 13
 	}
 	// "speaker feels" starts the paraphrase, and the decoder is causal, so this one
 	// pass is both eq. 14 and eq. 15.
-	states := n.bart.Decode(s, n.tokens(s, "decoder"), n.bart.Encode(s, input))
+	states := n.bart.Decode(s, s.Tokens("decoder", n.bart.Embed), n.bart.Encode(s, input))
 	h := states.Select(s.Indices("feels")) // [n, d]
 
 	var logits graph.Value
 	switch {
 	case n.has(Concat):
-		logits = n.head(s.In("concat"), h, vectors...)
+		logits = s.In("concat").NewHead(n.labels, n.HeadDropout, h, vectors...)
 	case n.has(Add):
 		for _, v := range vectors {
 			h = h.Add(v)
 		}
 		fallthrough
 	default:
-		logits = n.head(s.In("head"), h)
+		logits = s.In("head").NewHead(n.labels, n.HeadDropout, h)
 	}
 	outputs["logits"] = logits
 	s.Entry(classifyEntry, outputs)
@@ -76,44 +76,12 @@ func (n network) stage2(training bool) (*graph.Program, error) {
 	return s.Program()
 }
 
-func (n network) tokens(s nn.Scope, name string) nn.Sequence {
-	return nn.Sequence{
-		Rows:      n.bart.Embed(s, s.Indices(name+".ids")),
-		Positions: s.Indices(name + ".positions"),
-		Segments:  s.Segments(name + ".segments"),
-	}
-}
-
-// history returns the history prompt's vector, and each earlier turn's weight in it.
-func (n network) history(s nn.Scope, target graph.Value) (vector, weights graph.Value) {
-	d := n.bart.Width
-	turns, segments := s.Floats("history", d), s.Segments("history.segments") // [turns, d]
-	same, other := s.Floats("history.same", 1), s.Floats("history.other", 1)  // 1 or 0, by speaker
-
-	// Eq. 4 also scores the target, but that term is equal for all turns and cancels.
-	weights = s.In("score").NewProjection(turns, 1).SegmentSoftmax(segments)
-	related := s.In("same").NewProjection(turns.Mul(same), d).
-		Add(s.In("other").NewProjection(turns.Mul(other), d)) // eq. 5
-	states := s.In("lstm").NewBiLSTM(related, segments, 2, n.HistoryDropout) // eq. 6
-	return states.Mul(weights).SegmentSum(segments).Add(target), weights     // eq. 7
-}
-
 // experience returns the experience prompt's vector, and each hit's weight in it.
 func (n network) experience(s nn.Scope, target graph.Value) (vector, weights graph.Value) {
 	hits, segments := s.Floats("experience", n.bart.Width), s.Segments("experience.segments") // [hits, d], eq. 9
 	likeness := hits.Mul(target.Select(s.Indices("experience.targets")))
 	weights = s.In("score").NewProjection(likeness, 1).SegmentSoftmax(segments) // eq. 10
 	return hits.Mul(weights).SegmentSum(segments).Add(target), weights          // eq. 11
-}
-
-// head is eq. 16 and 17, before the softmax. A linear layer over h joined with other
-// vectors is the sum of one over each.
-func (n network) head(s nn.Scope, h graph.Value, joined ...graph.Value) graph.Value {
-	z := s.In("dense").NewLinear(h, n.bart.Width)
-	for i, v := range joined {
-		z = z.Add(s.In("dense%d", i+1).NewProjection(v, n.bart.Width))
-	}
-	return s.In("out").NewLinear(z.Dropout(n.HeadDropout).GELU(), n.labels) // [n, labels]
 }
 
 // classLoss is eq. 19.

@@ -23,6 +23,10 @@ type Settings struct {
 	K         int     `json:"k"`          // retrieved utterances in the experience prompt
 	Alpha     float64 `json:"alpha"`      // weight of the paraphrasing loss
 
+	// BERTScore is set by the presets for which the paper retrieves with it. The job's own
+	// retriever is what counts, and what the folder records.
+	BERTScore bool `json:"-"`
+
 	Glosses   paraphrase.Glosses `json:"glosses"`   // take the place of built-in ones
 	Ablations []Ablation         `json:"ablations"` // see [Settings.Ablate]
 
@@ -41,7 +45,7 @@ type Settings struct {
 	HistoryDropout float64 `json:"history_dropout"`
 }
 
-// Defaults returns the paper's settings for MELD, which suit any label set.
+// Defaults returns the paper's settings for MELD, which suit any label set, with BM25.
 func Defaults() Settings {
 	return Settings{
 		Seed: 1, Metric: metrics.WeightedF1,
@@ -57,8 +61,9 @@ func Preset(name string) (Settings, error) {
 	s := Defaults()
 	switch name {
 	case "meld":
+		s.BERTScore = true
 	case "iemocap":
-		s.Epochs1, s.Warmup1, s.MaxTokens, s.Alpha = 10, 0.8, 160, 0.1
+		s.BERTScore, s.Epochs1, s.Warmup1, s.MaxTokens, s.Alpha = true, 10, 0.8, 160, 0.1
 	case "dailydialog":
 		s.Warmup1, s.Warmup2, s.K, s.Alpha = 0.3, 0.3, 5, 0.2
 		s.Metric, s.Exclude = metrics.MicroF1, []string{"none"}
@@ -105,7 +110,9 @@ func (s Settings) count(ablations ...Ablation) int {
 func (s Settings) has(ablations ...Ablation) bool { return s.count(ablations...) > 0 }
 func (s Settings) twoStages() bool                { return !s.has(Stage1Only) }
 func (s Settings) usesHistory() bool              { return !s.has(Stage1Only, NoHistory) }
-func (s Settings) usesExperience() bool           { return !s.has(Stage1Only, NoExperience) }
+
+// Retrieves reports whether the model has the experience prompt, and so uses a retriever.
+func (s Settings) Retrieves() bool { return !s.has(Stage1Only, NoExperience) }
 
 // prompts returns how many vectors stage 2's encoder reads.
 func (s Settings) prompts() int {

@@ -1,14 +1,11 @@
 package mplp
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
+	"maps"
 	"slices"
-	"time"
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/graph"
@@ -56,30 +53,25 @@ func Train(ctx context.Context, j Job) (_ Summary, err error) {
 type trainer struct {
 	Job
 	data   train.Data
-	base   *base
+	base   base
 	layout *layout
 	loop   train.Loop
 
 	train, dev []*example // every turn, labelled or not
 	experience *experience
-	record     record
+	record     train.Record
 }
 
 func (t *trainer) prepare(ctx context.Context) (err error) {
 	if t.data, err = t.Job.data(); err != nil {
 		return err
 	}
-	if t.Progress == nil {
-		t.Progress = func(erc.Progress) {}
-	}
+	t.Progress = t.shared().Report
 	if t.Retriever == nil {
 		t.Retriever = retriever.BM25{}
 	}
-	if len(t.Dev) == 0 {
-		t.Progress(erc.Progress{Note: fmt.Sprintf("holding out %d of %d conversations as dev data", len(t.data.Dev), len(t.Train))})
-	}
 	t.Settings.Glosses = t.glosses()
-	t.record.TrainDigest, t.record.DevDigest = train.Digest(t.data.Train), train.Digest(t.data.Dev)
+	t.record = train.NewRecord(t.data)
 	if err := t.openBase(ctx); err != nil {
 		return err
 	}
@@ -90,17 +82,19 @@ func (t *trainer) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	// A retriever that cannot index should fail now, and not after stage 1.
-	if t.Settings.usesExperience() {
+	if t.Settings.Retrieves() {
 		var utterances []erc.Utterance
 		for _, c := range t.data.Train {
 			utterances = append(utterances, c.Utterances...)
 		}
-		if t.experience, err = newExperience(ctx, t.Retriever, utterances); err != nil {
+		t.experience = newExperience(utterances)
+		if err := t.experience.index(ctx, t.Retriever, t.Backend); err != nil {
 			return err
 		}
 		t.record.Retriever = t.Retriever.Name()
 	}
-	return t.openCheckpoints(ctx)
+	t.loop, err = t.shared().Start(ctx, t.data, t.record, train.Identity{"the base": t.base.Digest, "the retriever": t.record.Retriever})
+	return err
 }
 
 // glosses returns the text to paraphrase for each label.
@@ -120,35 +114,18 @@ func (t *trainer) examples(ctx context.Context, conversations []erc.Conversation
 	var all []*example
 	weights := t.data.ClassWeights()
 	for _, c := range conversations {
-		var earlier []*turn
-		for _, u := range c.Utterances {
+		for i, target := range t.layout.reader().Targets(c) {
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
-			e := t.layout.example(earlier, u)
-			if e.class = t.data.Class(u.Label); e.class >= 0 {
+			e := &example{turn: target.Turn, earlier: target.Earlier}
+			if e.class = t.data.Class(c.Utterances[i].Label); e.class >= 0 {
 				e.weight = weights[e.class]
 			}
-			all, earlier = append(all, e), t.layout.after(e)
+			all = append(all, e)
 		}
 	}
 	return all, nil
-}
-
-func (t *trainer) openCheckpoints(ctx context.Context) error {
-	id, err := t.Settings.identity()
-	if err != nil {
-		return err
-	}
-	id["the training data"], id["the dev data"] = t.record.TrainDigest, t.record.DevDigest
-	id["the base"], id["the retriever"], id["the format"] = t.base.digest, t.record.Retriever, fmt.Sprint(folder.Format)
-	dir, err := t.checkpointDir()
-	if err != nil {
-		return err
-	}
-	t.loop = train.Loop{Backend: t.Backend, Every: cmp.Or(t.CheckpointEvery, 10*time.Minute), Progress: t.Progress}
-	t.loop.Checkpoints, err = train.OpenCheckpoints(ctx, dir, id)
-	return err
 }
 
 func (t *trainer) trainStage1(ctx context.Context) error {
@@ -167,7 +144,7 @@ func (t *trainer) trainStage1(ctx context.Context) error {
 }
 
 func (t *trainer) trainStage2(ctx context.Context) error {
-	stage1 := t.base.tensors
+	stage1 := t.base.Set
 	if t.base.stage1 == nil {
 		var err error
 		if stage1, err = t.loop.Checkpoints.Tensors(stage1Key); err != nil {
@@ -240,8 +217,7 @@ func (t *trainer) save(ctx context.Context) (Summary, error) {
 	for _, stage := range t.record.Stages {
 		summary = Summary{append(summary.DevScores, stage.Kept().Score), stage.Kept().Missed}
 	}
-	files := t.base.copies()
-	files[recordFile] = folder.JSON(t.record)
+	files := t.base.Copies
 	for name, key := range map[string]string{stage1File: stage1Key, stage2File: stage2Key} {
 		if t.loop.Checkpoints.Has(key) {
 			files[name] = t.loop.Checkpoints.Content(key)
@@ -249,16 +225,9 @@ func (t *trainer) save(ctx context.Context) (Summary, error) {
 	}
 	if x := t.experience; x != nil {
 		files[utterancesFile], files[featuresFile] = folder.JSON(x.utterances), t.featuresContent(x.features)
+		maps.Copy(files, x.indexFiles())
 	}
-	settings, err := json.Marshal(t.Settings)
-	if err != nil {
-		return Summary{}, err
-	}
-	info := erc.Info{
-		Kind: kind, Labels: t.data.Labels, Seed: t.Settings.Seed, Settings: settings,
-		Metric: string(t.Settings.Metric), DevScore: summary.DevScores[len(summary.DevScores)-1],
-	}
-	if err := t.target().Save(ctx, info, train.Fingerprints(t.data.Train), files); err != nil {
+	if err := t.shared().Save(ctx, erc.Info{Kind: kind, Seed: t.Settings.Seed}, t.data, t.record, files); err != nil {
 		return Summary{}, err
 	}
 	return summary, t.loop.Checkpoints.Discard()
@@ -271,12 +240,5 @@ func (t *trainer) featuresContent(features graph.Tensor) folder.Content {
 }
 
 func (t *trainer) close() error {
-	err := t.experience.Close()
-	if t.base != nil && t.base.tensors != nil {
-		err = errors.Join(err, t.base.tensors.Close())
-	}
-	if t.loop.Checkpoints != nil {
-		err = errors.Join(err, t.loop.Checkpoints.Close())
-	}
-	return err
+	return errors.Join(t.experience.Close(), t.base.Close(), t.loop.Checkpoints.Close())
 }

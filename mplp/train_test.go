@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -173,7 +172,7 @@ func TestAblationsShareOneStage1(t *testing.T) {
 		assert.False(t, distinct[files[stage2File]], ablations)
 		distinct[files[stage2File]] = true
 		assert.Len(t, classify(t, open(t, j.Out, erc.WithEvidence()), j.Train[0].Utterances), 24)
-		if !j.Settings.usesExperience() {
+		if !j.Settings.Retrieves() {
 			assert.NotContains(t, files, utterancesFile, "no training text is kept without a use for it")
 		}
 	}
@@ -296,19 +295,19 @@ func TestBadJobs(t *testing.T) {
 
 func TestPresets(t *testing.T) {
 	for name, want := range map[string]string{
-		"meld":        "4+1 0.6 0.6 3 0.3 128 weighted-f1 []",
-		"iemocap":     "10+1 0.8 0.6 3 0.1 160 weighted-f1 []",
-		"dailydialog": "4+1 0.3 0.3 5 0.2 128 micro-f1 [none]",
+		"meld":        "4+1 0.6 0.6 3 0.3 128 weighted-f1 [] true",
+		"iemocap":     "10+1 0.8 0.6 3 0.1 160 weighted-f1 [] true",
+		"dailydialog": "4+1 0.3 0.3 5 0.2 128 micro-f1 [none] false",
 	} {
 		s, err := Preset(name)
 		require.NoError(t, err)
-		assert.Equal(t, want, fmt.Sprintf("%d+%d %v %v %d %v %d %s %v", s.Epochs1, s.Epochs2, s.Warmup1, s.Warmup2, s.K, s.Alpha, s.MaxTokens, s.Metric, s.Exclude))
+		assert.Equal(t, want, fmt.Sprintf("%d+%d %v %v %d %v %d %s %v %v", s.Epochs1, s.Epochs2, s.Warmup1, s.Warmup2, s.K, s.Alpha, s.MaxTokens, s.Metric, s.Exclude, s.BERTScore))
 	}
 }
 
 func TestMemoryStaysFlat(t *testing.T) {
-	if _, err := os.Stat("/proc/self/statm"); err != nil || testing.Short() {
-		t.Skip("needs /proc and 2,000 steps")
+	if testing.Short() {
+		t.Skip("needs 2,000 steps")
 	}
 	j := tinyJob(t)
 	j.Settings.BatchSize, j.Settings.Rate, j.Settings.Epochs2 = 1, 1e-4, 88 // 2,200 steps
@@ -316,13 +315,7 @@ func TestMemoryStaysFlat(t *testing.T) {
 	resident := map[int]int{}
 	j.Progress = func(p erc.Progress) {
 		if p.Task == "stage 2" && (p.Done == 200 || p.Done == 2200) {
-			debug.FreeOSMemory()
-			var size, pages int
-			text, err := os.ReadFile("/proc/self/statm")
-			require.NoError(t, err)
-			_, err = fmt.Sscan(string(text), &size, &pages)
-			require.NoError(t, err)
-			resident[p.Done] = pages * os.Getpagesize()
+			resident[p.Done] = fixture.Resident(t)
 		}
 	}
 	trained(t, j)

@@ -3,6 +3,7 @@ package retriever
 import (
 	"context"
 	"fmt"
+	"hash/fnv"
 	"iter"
 	"math"
 
@@ -31,7 +32,7 @@ func (r BM25) Name() string {
 }
 
 // Index scores every word of every utterance, so that a search only adds. The
-// searcher is also an [erc.BatchSearcher].
+// searcher is also an [erc.BatchSearcher] and an [erc.IndexSaver].
 func (r BM25) Index(ctx context.Context, c erc.Corpus) (erc.Searcher, error) {
 	if r == (BM25{}) {
 		r = standardBM25
@@ -39,7 +40,7 @@ func (r BM25) Index(ctx context.Context, c erc.Corpus) (erc.Searcher, error) {
 	if !(r.K1 > 0 && r.K1 <= 1e3 && r.B >= 0 && r.B <= 1) {
 		return nil, fmt.Errorf("%s: k1 must be above 0 and at most 1000, and b from 0 to 1", r.Name())
 	}
-	x := &index{size: len(c.Utterances), terms: map[string]*term{}}
+	x := &index{size: len(c.Utterances), terms: map[uint64]*term{}}
 	lengths, total := make([]float64, x.size), 0.0
 	for i, u := range c.Utterances {
 		if err := ctx.Err(); err != nil {
@@ -64,10 +65,12 @@ func (r BM25) Index(ctx context.Context, c erc.Corpus) (erc.Searcher, error) {
 	return x, nil
 }
 
-func content(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
+// content yields a hash of each word, so that a saved index spells none.
+func content(text string) iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
 		for token := range words.All(text) {
-			if !words.IsPunctuation(token) && !yield(token) {
+			h := fnv.New64a()
+			if h.Write([]byte(token)); !words.IsPunctuation(token) && !yield(h.Sum64()) {
 				return
 			}
 		}

@@ -13,12 +13,12 @@ import (
 // An index finds the documents with the highest sums of positive word scores.
 type index struct {
 	size    int
-	terms   map[string]*term
+	terms   map[uint64]*term
 	scratch sync.Pool
 }
 
 type term struct {
-	id       int
+	word     uint64
 	postings []posting // by document
 	highest  float32
 
@@ -33,10 +33,10 @@ type posting struct {
 }
 
 // count adds 1 to a word's score in doc, which is the latest document.
-func (x *index) count(word string, doc int32) {
+func (x *index) count(word uint64, doc int32) {
 	t := x.terms[word]
 	if t == nil {
-		t = &term{id: len(x.terms)}
+		t = &term{word: word}
 		x.terms[word] = t
 	}
 	if n := len(t.postings); n == 0 || t.postings[n-1].doc != doc {
@@ -101,7 +101,7 @@ func (x *index) parse(text string) (rare, common []clause) {
 			terms = append(terms, t)
 		}
 	}
-	slices.SortFunc(terms, func(a, b *term) int { return cmp.Or(len(b.postings)-len(a.postings), a.id-b.id) })
+	slices.SortFunc(terms, func(a, b *term) int { return cmp.Or(len(b.postings)-len(a.postings), cmp.Compare(a.word, b.word)) })
 	clauses := make([]clause, 0, len(terms))
 	for i, t := range terms {
 		if i == 0 || terms[i-1] != t {

@@ -12,43 +12,12 @@
 #   4. PyTorch's wheel, through pip
 set -eu
 
+library=libtorch
 version=2.10.0
 here=$(cd "$(dirname "$0")" && pwd)
-cache=${ERC_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/erc}
-conda_home=$cache/libtorch-$version-conda
-wheel_home=$cache/libtorch-$version-wheel
-
-say() { printf 'libtorch: %s\n' "$*" >&2; }
-die() { say "$@"; exit 1; }
-has() { command -v "$1" >/dev/null 2>&1; }
-
-# An install counts once its marker exists, so an interrupted one starts again.
-installed() { [ -f "$1/.complete" ]; }
-
-from_conda() {
-	for client in micromamba mamba conda; do
-		has "$client" || continue
-		say "installing $version from conda-forge into $conda_home"
-		rm -rf "$conda_home"
-		"$client" create --yes --quiet --prefix "$conda_home" --override-channels \
-			--channel conda-forge "libtorch=$version=cpu*" >&2 || continue
-		touch "$conda_home/.complete"
-		return
-	done
-	return 1
-}
-
-# The wheel's libraries find NVIDIA's beside them, so its dependencies come too.
-from_wheel() {
-	python3 -m pip --version >/dev/null 2>&1 || return 1
-	say "installing PyTorch's $version wheel into $wheel_home (several GB)"
-	rm -rf "$wheel_home"
-	python3 -m pip install --quiet --no-compile --only-binary :all: --target "$wheel_home" "torch==$version" >&2 &&
-		touch "$wheel_home/.complete"
-}
+. "$here/install.sh"
 
 has "${CXX:-c++}" || die "no C++ compiler: install g++ (Debian and Ubuntu: apt install g++)"
-mkdir -p "$cache"
 if [ -n "${LIBTORCH:-}" ]; then
 	[ -f "$LIBTORCH/include/ATen/ATen.h" ] && [ -d "$LIBTORCH/lib" ] ||
 		die "LIBTORCH=$LIBTORCH is not libtorch: it needs include/ATen and lib/"
@@ -57,9 +26,9 @@ elif installed "$conda_home"; then
 	root=$conda_home
 elif installed "$wheel_home"; then
 	root=$wheel_home/torch
-elif from_conda; then
+elif from_conda "libtorch=$version=cpu*"; then
 	root=$conda_home
-elif from_wheel; then
+elif from_wheel "torch==$version"; then # several GB, with the NVIDIA libraries that it finds beside it
 	root=$wheel_home/torch
 else
 	die "could not install it: install micromamba or pip, check the network and the disk, or set LIBTORCH to a copy of $version"

@@ -4,32 +4,12 @@ package torch
 
 import (
 	"context"
-	"fmt"
 	"runtime"
-	"strconv"
-	"strings"
 	"sync"
 )
 
-// A device is numbered as in gotch: a CUDA index, or cpu.
+// A device is numbered as in gotch: a CUDA index, or -1 for the CPU.
 type device int32
-
-const cpu device = -1
-
-func parseDevice(name string) (device, error) {
-	switch name {
-	case "", "cpu":
-		return cpu, nil
-	case "cuda":
-		return 0, nil
-	}
-	if number, ok := strings.CutPrefix(name, "cuda:"); ok {
-		if n, err := strconv.ParseUint(number, 10, 7); err == nil {
-			return device(n), nil
-		}
-	}
-	return 0, fmt.Errorf("torch: unknown device %q: use cpu, cuda or cuda:N", name)
-}
 
 // queues maps a device to the channel that feeds its thread.
 var queues sync.Map

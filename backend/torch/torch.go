@@ -3,6 +3,7 @@
 package torch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/sugarme/gotch/libtch"
 
 	"github.com/erc/erc/backend/graph"
+	"github.com/erc/erc/internal/devices"
 )
 
 // Backend is a [graph.TrainingBackend]. The zero value uses the CPU.
@@ -41,11 +43,11 @@ func (b Backend) Train(ctx context.Context, p *graph.Program, w graph.Weights) (
 }
 
 func (b Backend) load(ctx context.Context, p *graph.Program, w graph.Weights, training bool) (*runner, error) {
-	d, err := parseDevice(b.Device)
-	if err != nil {
-		return nil, err
+	d, err := devices.Parse(b.Device)
+	if err := cmp.Or(err, p.CheckOps()); err != nil {
+		return nil, fmt.Errorf("torch: %w", err)
 	}
-	r := &runner{program: p, device: d, threads: b.Threads, params: map[string]*param{}, losses: map[string]tensor{}}
+	r := &runner{program: p, device: device(d), threads: b.Threads, params: map[string]*param{}, losses: map[string]tensor{}}
 	if r.threads <= 0 {
 		r.threads = runtime.GOMAXPROCS(0)
 	}

@@ -5,7 +5,6 @@ package torch_test
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"testing"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/erc/erc/backend/graph"
 	"github.com/erc/erc/backend/torch"
+	"github.com/erc/erc/erctest"
 )
 
 // The operations that BART and MPLP use are also checked against PyTorch, in package mplp.
@@ -45,46 +45,7 @@ func load(t *testing.T, w graph.WeightMap, build func(*graph.Builder) graph.Valu
 	return trainer
 }
 
-func TestOperations(t *testing.T) {
-	ln3 := float32(math.Log(3))
-	in := graph.Inputs{
-		"x":       graph.Matrix([]float32{3, -4, 0, 0, -1, -2}, 2),
-		"groups":  graph.Segments{0, 2, 2, 3},
-		"logs":    graph.Matrix([]float32{0, ln3, 1000}, 1),
-		"logits":  graph.Matrix([]float32{0, ln3}, 2),
-		"targets": graph.Matrix([]float32{0.5, 0.5}, 2),
-		"weights": graph.Matrix([]float32{2}, 1),
-	}
-	// With queries of zero, only the bias and the mask decide the weights.
-	attend := func(causal bool) func(b *graph.Builder, x, groups graph.Value) graph.Value {
-		return func(b *graph.Builder, x, groups graph.Value) graph.Value {
-			return x.Scale(0).Attention(x, x, graph.Attention{Queries: groups, Keys: groups, Heads: 1, Causal: causal, Bias: b.Floats("logs", 1)})
-		}
-	}
-	for name, c := range map[string]struct {
-		build func(b *graph.Builder, x, groups graph.Value) graph.Value
-		want  []float32
-	}{
-		"l2 norm":     {func(_ *graph.Builder, x, _ graph.Value) graph.Value { return x.L2Norm(1e-12) }, []float32{0.6, -0.8, 0, 0, -0.447214, -0.894427}},
-		"matmul":      {func(_ *graph.Builder, x, _ graph.Value) graph.Value { return x.MatMul(x, 3) }, []float32{25, 0, 5, 0, 0, 0, 5, 0, 5}},
-		"segment max": {func(_ *graph.Builder, x, g graph.Value) graph.Value { return x.SegmentMax(g) }, []float32{3, 0, 0, 0, -1, -2}},
-		"segment softmax": {func(b *graph.Builder, _, g graph.Value) graph.Value {
-			return b.Floats("logs", 1).SegmentSoftmax(g)
-		}, []float32{0.25, 0.75, 1}},
-		"soft targets": {func(b *graph.Builder, _, _ graph.Value) graph.Value {
-			return b.Floats("logits", 2).CrossEntropy(b.Floats("targets", 2), b.Floats("weights", 1))
-		}, []float32{float32(math.Log(16.0 / 3))}},
-		"attention with a bias":        {attend(false), []float32{0.75, -1, 0.75, -1, -1, -2}},
-		"causal attention with a bias": {attend(true), []float32{3, -4, 0.75, -1, -1, -2}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			r := load(t, nil, func(b *graph.Builder) graph.Value { return c.build(b, b.Floats("x", 2), b.Segments("groups")) })
-			out, err := r.Run(t.Context(), "e", in)
-			require.NoError(t, err)
-			assert.InDeltaSlice(t, c.want, out[graph.Loss].Data, 1e-5)
-		})
-	}
-}
+func TestConformance(t *testing.T) { erctest.Backend(t, torch.Backend{Threads: 1}) }
 
 // A layer this large takes other kernels and pooled memory.
 func TestLargeLinearLayer(t *testing.T) {

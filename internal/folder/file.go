@@ -3,6 +3,7 @@ package folder
 import (
 	"bufio"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -39,6 +40,19 @@ func SumOf(ctx context.Context, files fs.FS, name string) (Sum, error) {
 	return s.Sum, err
 }
 
+// Digest names the contents of some files.
+func Digest(ctx context.Context, files fs.FS, names []string) (string, error) {
+	h := sha256.New()
+	for _, name := range names {
+		sum, err := SumOf(ctx, files, name)
+		if err != nil {
+			return "", err
+		}
+		h.Write(fmt.Appendln(nil, sum))
+	}
+	return fmt.Sprintf("%x", h.Sum(nil)[:12]), nil
+}
+
 // Verify returns an error unless the file has this sum.
 func (s Sum) Verify(ctx context.Context, files fs.FS, name string) error {
 	found, err := SumOf(ctx, files, name)
@@ -49,7 +63,7 @@ func (s Sum) Verify(ctx context.Context, files fs.FS, name string) error {
 }
 
 // Content writes the bytes of a file.
-type Content func(io.Writer) error
+type Content = func(io.Writer) error
 
 // Copy is the content of an existing file.
 func Copy(files fs.FS, name string) Content {

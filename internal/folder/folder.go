@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -59,6 +61,13 @@ func Read[Info any](ctx context.Context, files fs.FS) (info Info, err error) {
 		return info, fmt.Errorf("%w; copy the folder again, or train again", err)
 	}
 	return m.Model, nil
+}
+
+// List returns the sorted names of a model's files, without the two that every folder has.
+func List(files fs.FS) ([]string, error) {
+	m, err := readManifest[any](files)
+	delete(m.Files, trainedOnFile)
+	return slices.Sorted(maps.Keys(m.Files)), err
 }
 
 // TrainedOn returns the sorted fingerprints of a model's training conversations.

@@ -1,7 +1,6 @@
 package nn
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"math"
@@ -57,9 +56,9 @@ func (m BART) Encode(s Scope, in Sequence) Sequence {
 	self := graph.Attention{Queries: in.Segments, Keys: in.Segments, Heads: m.EncoderHeads, Dropout: m.AttentionDropout}
 	x := m.place(s, in)
 	for i := range m.EncoderLayers {
-		layer := s.In("layers.%d", i)
-		x = m.attend(layer, "self_attn", x, x, self)
-		x = m.feedForward(layer, x, m.EncoderInner)
+		layer := block{s.In("layers.%d", i), m.Dropout, epsilon}
+		x = layer.attend(bartAttention("self_attn"), x, x, self)
+		x = layer.feedForward(bartFeedForward, x, m.EncoderInner, m.ActivationDropout)
 	}
 	in.Rows = x
 	return in
@@ -73,10 +72,10 @@ func (m BART) Decode(s Scope, in, encoded Sequence) graph.Value {
 	self.Keys, self.Causal = in.Segments, true
 	x := m.place(s, in)
 	for i := range m.DecoderLayers {
-		layer := s.In("layers.%d", i)
-		x = m.attend(layer, "self_attn", x, x, self)
-		x = m.attend(layer, "encoder_attn", x, encoded.Rows, cross)
-		x = m.feedForward(layer, x, m.DecoderInner)
+		layer := block{s.In("layers.%d", i), m.Dropout, epsilon}
+		x = layer.attend(bartAttention("self_attn"), x, x, self)
+		x = layer.attend(bartAttention("encoder_attn"), x, encoded.Rows, cross)
+		x = layer.feedForward(bartFeedForward, x, m.DecoderInner, m.ActivationDropout)
 	}
 	return x
 }
@@ -86,20 +85,11 @@ func (m BART) place(s Scope, in Sequence) graph.Value {
 	return s.In("layernorm_embedding").LayerNorm(in.Rows.Add(table.Select(in.Positions)), epsilon).Dropout(m.Dropout)
 }
 
-func (m BART) attend(layer Scope, name string, x, source graph.Value, a graph.Attention) graph.Value {
-	s := layer.In("%s", name)
-	q := s.In("q_proj").Linear(x, m.Width)
-	k := s.In("k_proj").Linear(source, m.Width)
-	v := s.In("v_proj").Linear(source, m.Width)
-	change := s.In("out_proj").Linear(q.Attention(k, v, a), m.Width)
-	return layer.In("%s_layer_norm", name).LayerNorm(x.Add(change.Dropout(m.Dropout)), epsilon)
+func bartAttention(name string) attentionNames {
+	return attentionNames{name + ".q_proj", name + ".k_proj", name + ".v_proj", name + ".out_proj", name + "_layer_norm"}
 }
 
-func (m BART) feedForward(layer Scope, x graph.Value, inner int) graph.Value {
-	hidden := layer.In("fc1").Linear(x, inner).GELU().Dropout(m.ActivationDropout)
-	change := layer.In("fc2").Linear(hidden, m.Width)
-	return layer.In("final_layer_norm").LayerNorm(x.Add(change.Dropout(m.Dropout)), epsilon)
-}
+var bartFeedForward = feedForwardNames{"fc1", "fc2", "final_layer_norm"}
 
 // ReadBART reads config.json.
 func ReadBART(files fs.FS) (BART, error) {
@@ -107,7 +97,6 @@ func ReadBART(files fs.FS) (BART, error) {
 	if err := folder.ReadJSON(files, "config.json", &m); err != nil {
 		return m, err
 	}
-	const maxLayers, maxWidth = 1000, 1 << 14
 	switch {
 	case m.Type != "bart":
 		return m, fmt.Errorf("config.json describes a model of type %q: use a BART, such as facebook/bart-large", m.Type)
@@ -115,7 +104,7 @@ func ReadBART(files fs.FS) (BART, error) {
 		return m, fmt.Errorf("config.json asks for the activation %q: use a BART with gelu", m.Activation)
 	case min(m.Vocabulary, m.Width, m.EncoderLayers, m.DecoderLayers) < 1 || m.Width%2 != 0 ||
 		m.Width > maxWidth || max(m.EncoderLayers, m.DecoderLayers) > maxLayers:
-		return m, errors.New("config.json is damaged: its sizes are missing or impossible")
+		return m, errSizes
 	}
 	return m, nil
 }
@@ -123,18 +112,14 @@ func ReadBART(files fs.FS) (BART, error) {
 // BARTWeights finds parameters in a checkpoint that drops the prefix "model.", or
 // has the shared embedding under another of its names.
 func BARTWeights(w graph.Weights) graph.Weights {
-	return graph.WeightsFunc(func(name string) (graph.Tensor, error) {
+	return aliased(w, func(name string) (keys []string) {
 		names := []string{name}
 		if name == embeddingName {
 			names = append(names, "model.encoder.embed_tokens.weight", "model.decoder.embed_tokens.weight", "lm_head.weight")
 		}
 		for _, full := range names {
-			for _, key := range []string{full, strings.TrimPrefix(full, "model.")} {
-				if t, err := w.Tensor(key); !errors.Is(err, graph.ErrNoWeight) {
-					return t, err
-				}
-			}
+			keys = append(keys, full, strings.TrimPrefix(full, "model."))
 		}
-		return graph.Tensor{}, fmt.Errorf("%w %s: use a whole BART checkpoint that matches its config.json", graph.ErrNoWeight, name)
+		return keys
 	})
 }

@@ -3,6 +3,7 @@
 package nn
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/erc/erc/backend/graph"
@@ -67,9 +68,14 @@ func (s Scope) NewBiLSTM(x, segments graph.Value, layers int, dropout float64) g
 	return x
 }
 
-// A Sequence is packed token vectors, with their places.
-type Sequence struct {
-	Rows      graph.Value // [tokens, width]
-	Positions graph.Value // indices
-	Segments  graph.Value
+// aliased looks for a weight under each of its names in turn.
+func aliased(w graph.Weights, names func(string) []string) graph.Weights {
+	return graph.WeightsFunc(func(name string) (graph.Tensor, error) {
+		for _, key := range names(name) {
+			if t, err := w.Tensor(key); !errors.Is(err, graph.ErrNoWeight) {
+				return t, err
+			}
+		}
+		return graph.Tensor{}, fmt.Errorf("%w %s: use a whole checkpoint that matches its config.json", graph.ErrNoWeight, name)
+	})
 }

@@ -178,8 +178,12 @@ func (c *Checkpoints) Discard() error {
 	return nil
 }
 
-// Close unlocks the folder, and removes it if it holds nothing to resume from.
+// Close unlocks the folder, and removes it if it holds nothing to resume from. It
+// also works on nil.
 func (c *Checkpoints) Close() error {
+	if c == nil {
+		return nil
+	}
 	c.ledger.Files = nil
 	err := errors.Join(c.sweep(), c.lock.Close())
 	if c.empty() {

@@ -1,0 +1,77 @@
+// Package cpu runs programs in Go alone, with no cgo. It is the default backend.
+//
+// It has assembly for AVX-512 with VNNI, AVX2 and NEON, and plain Go for other processors.
+// What else is in a batch never changes a result, in float32 or in int8.
+package cpu
+
+import (
+	"context"
+	"runtime"
+
+	"github.com/erc/erc/backend/cpu/internal/kernel"
+	"github.com/erc/erc/backend/graph"
+)
+
+// Backend is a [graph.Backend].
+type Backend struct {
+	Threads int // the most cores that a model uses; 0 means GOMAXPROCS
+
+	kernels *kernel.Set // the fastest if nil
+}
+
+// Name returns "cpu".
+func (Backend) Name() string { return "cpu" }
+
+// Kernels names the code that this processor runs: avx512, avx2, neon or go.
+func (b Backend) Kernels() string { return b.set().Name }
+
+func (b Backend) set() *kernel.Set {
+	if b.kernels != nil {
+		return b.kernels
+	}
+	return kernel.Supported()[0]
+}
+
+// Load rearranges the weights for the kernels.
+func (b Backend) Load(ctx context.Context, p *graph.Program, w graph.Weights) (graph.Runner, error) {
+	plans, err := compile(ctx, b.set(), p, w)
+	if err != nil {
+		return nil, err
+	}
+	threads := runtime.GOMAXPROCS(0) // a helper without a core of its own would only spin
+	if b.Threads > 0 {
+		threads = min(threads, b.Threads)
+	}
+	r := &runner{program: p, turn: make(chan *machine, 1)}
+	r.turn <- &machine{Set: b.set(), plans: plans, crew: newCrew(threads)}
+	return r, nil
+}
+
+// Calls take turns, and each uses all the runner's cores and its one set of buffers.
+type runner struct {
+	program *graph.Program
+	turn    chan *machine // holds nil once closed
+}
+
+func (r *runner) Run(ctx context.Context, entry string, in graph.Inputs) (map[string]graph.Tensor, error) {
+	rows, err := r.program.Rows(entry, in)
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case m := <-r.turn:
+		defer func() { r.turn <- m }()
+		if m == nil {
+			return nil, graph.ErrClosed
+		}
+		return m.run(ctx, m.plans[entry], in, rows)
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (r *runner) Close() error {
+	<-r.turn
+	r.turn <- nil
+	return nil
+}

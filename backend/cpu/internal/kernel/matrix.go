@@ -1,0 +1,171 @@
+package kernel
+
+import (
+	"math"
+	"slices"
+
+	"github.com/erc/erc/backend/graph"
+)
+
+// A View is rows of a matrix, or some of their columns.
+type View struct {
+	Data               []float32
+	Rows, Cols, Stride int
+}
+
+// Dense views data as rows that follow one another.
+func Dense(data []float32, cols int) View { return View{data, len(data) / cols, cols, cols} }
+
+// Row returns row i.
+func (v View) Row(i int) []float32 { return v.Data[i*v.Stride:][:v.Cols] }
+
+// Part returns the rows from start up to end, and cols columns from col.
+func (v View) Part(start, end, col, cols int) View {
+	if start == end {
+		return View{nil, 0, cols, v.Stride}
+	}
+	return View{v.Data[start*v.Stride+col : (end-1)*v.Stride+col+cols], end - start, cols, v.Stride}
+}
+
+// Resize reuses a buffer if it can. The values are whatever was there.
+func Resize(buffer []float32, n int) []float32 { return slices.Grow(buffer[:0], n)[:n] }
+
+// Weights are the right side of a product, cut into panels of a few output columns each.
+// The zero value is ready to be packed, and can be packed again.
+type Weights struct {
+	Out   int
+	Int8  bool
+	set   *Set
+	steps int
+	words []float32
+}
+
+// Panels counts them.
+func (w *Weights) Panels() int { return (w.Out + w.set.width - 1) / w.set.width }
+
+// Column returns the first output column of a panel.
+func (w *Weights) Column(panel int) int { return min(w.Out, panel*w.set.width) }
+
+// Steps is the words in a row of the left side.
+func (w *Weights) Steps() int { return w.steps }
+
+func (w *Weights) panel(i int) []float32 {
+	size := (header + w.steps) * w.set.width
+	return w.words[i*size:][:size]
+}
+
+func (w *Weights) reset(s *Set, out, steps int, bias []float32) {
+	w.set, w.Out, w.steps = s, out, steps
+	w.words = Resize(w.words, w.Panels()*(header+steps)*s.width)
+	for i := range w.Panels() {
+		if clear(w.panel(i)[:s.width]); w.Column(i+1)-w.Column(i) < s.width {
+			clear(w.panel(i))
+		}
+		copy(w.panel(i)[:s.width], bias[min(len(bias), w.Column(i)):])
+	}
+}
+
+// Pack takes a row for each output column, and a bias, which may be nil.
+func (w *Weights) Pack(s *Set, rows View, bias []float32) {
+	w.reset(s, rows.Rows, rows.Cols, bias)
+	for out := range rows.Rows {
+		w.spread(out, rows.Row(out))
+	}
+}
+
+func (w *Weights) spread(out int, words []float32) {
+	width := w.set.width
+	column := w.panel(out / width)[header*width+out%width:]
+	for k, word := range words {
+		column[k*width] = word
+	}
+}
+
+// PackColumns takes a column for each output column.
+func (w *Weights) PackColumns(s *Set, columns View) {
+	w.reset(s, columns.Cols, columns.Rows, nil)
+	for i := range w.Panels() {
+		lines, from, to := w.panel(i)[header*s.width:], w.Column(i), w.Column(i+1)
+		for k := range columns.Rows {
+			copy(lines[k*s.width:], columns.Row(k)[from:to])
+		}
+	}
+}
+
+func int8Steps(cols int) int { return (cols + 7) / 8 * 2 }
+
+// maxInt8Cols keeps the sum of a row's products within 32 bits.
+const maxInt8Cols = 1 << 16
+
+// PackStored is Pack for a parameter, which stays int8 if it is and the processor can use that.
+func (w *Weights) PackStored(s *Set, t graph.Tensor, bias []float32) {
+	out, in := t.Shape[0], t.Shape[1]
+	if w.Int8 = t.Int8 != nil && s.int8Panel != nil && in <= maxInt8Cols; !w.Int8 {
+		w.Pack(s, Dense(t.Widen().Data, in), bias)
+		return
+	}
+	w.reset(s, out, int8Steps(in), bias)
+	words := make([]float32, w.steps)
+	for i, scale := range t.Scales {
+		row, sum := t.Int8[i*in:][:in], 0
+		for _, v := range row {
+			sum += int(v)
+		}
+		copy(asBytes(words), row)
+		w.spread(i, words)
+		head := w.panel(i / s.width)[i%s.width:]
+		head[s.width], head[2*s.width] = scale, math.Float32frombits(uint32(-s.byteOffset*sum))
+	}
+}
+
+// Bytes makes room in buffer for x as the left side of an int8 product. A row is its words,
+// and then its scale.
+func Bytes(buffer []float32, x View) View {
+	const line = 16 // which also keeps rows from sharing the same sets of the cache
+	steps := int8Steps(x.Cols)
+	return View{Resize(buffer, x.Rows*(steps+line)), x.Rows, steps + Lanes, steps + line}
+}
+
+// A Scratch is the memory of one goroutine.
+type Scratch struct{ edge, mixed []float32 }
+
+// signs say which of two lanes that are 1, 2 and 4 apart takes their difference.
+var signs = []float32{1, -1, 1, -1, 1, -1, 1, -1, 1, 1, -1, -1, 1, 1, -1, -1, 1, 1, 1, 1, -1, -1, -1, -1}
+
+// Quantise sets a row of [Bytes].
+func (s *Set) Quantise(row, x []float32, scratch *Scratch) {
+	scratch.mixed = Resize(scratch.mixed, len(x))
+	kernels, mixed, row := s.forRow(x), scratch.mixed, row[:int8Steps(len(x))+Lanes]
+	if kernels.mix != nil && len(x)%graph.MixBlock == 0 {
+		kernels.mix(x, mixed, signs)
+	} else {
+		graph.Mix(mixed[:copy(mixed, x)])
+	}
+	if kernels.quantise != nil {
+		kernels.quantise(mixed, row)
+	} else {
+		quantiseGo(mixed, row, s.byteOffset)
+	}
+}
+
+// Multiply sets the columns of y that some panels make, and may overwrite any that y has
+// past the last. For int8, x is [Bytes]. A row's result does not depend on the other rows.
+func (w *Weights) Multiply(y, x View, firstPanel, endPanel int, scratch *Scratch) {
+	run, words, width := w.set.floatPanel, w.steps, w.set.width
+	if w.Int8 {
+		run, words = w.set.int8Panel, words+1
+	}
+	left := x.Part(0, x.Rows, 0, words).Data
+	for p := firstPanel; p < endPanel; p++ {
+		panel, col := w.panel(p), p*width
+		if col+width <= y.Cols {
+			run(x.Rows, left, 4*x.Stride, panel, w.steps, y.Part(0, x.Rows, col, width).Data, 4*y.Stride, 4*len(panel))
+			continue
+		}
+		scratch.edge = Resize(scratch.edge, x.Rows*width)
+		run(x.Rows, left, 4*x.Stride, panel, w.steps, scratch.edge, 4*width, 0)
+		for i := range x.Rows {
+			copy(y.Row(i)[col:], scratch.edge[i*width:])
+		}
+	}
+}

@@ -1,0 +1,101 @@
+package kernel
+
+import (
+	"math"
+	"slices"
+	"unsafe"
+)
+
+const plainWidth = 4
+
+// plain runs anywhere, and is what the assembly is tested against.
+var plain = &Set{
+	Name: "go", width: plainWidth, floatPanel: floatPanelGo, int8Panel: int8PanelGo,
+	rowKernels: rowKernels{addGo, geluGo, sigmoidGo, softmaxGo, layerNormGo, nil, nil},
+}
+
+func asBytes(words []float32) []int8 {
+	return unsafe.Slice((*int8)(unsafe.Pointer(unsafe.SliceData(words))), 4*len(words))
+}
+
+func floatPanelGo(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride, _ int) {
+	for row := range rows {
+		var a, b, c, d float32
+		for k, v := range x[row*xStride/4:][:steps] {
+			w := (*[plainWidth]float32)(panel[(header+k)*plainWidth:])
+			a, b, c, d = a+v*w[0], b+v*w[1], c+v*w[2], d+v*w[3]
+		}
+		*(*[plainWidth]float32)(y[row*yStride/4:]) = [...]float32{a + panel[0], b + panel[1], c + panel[2], d + panel[3]}
+	}
+}
+
+func int8PanelGo(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride, _ int) {
+	weights := asBytes(panel[header*plainWidth:])
+	for row := range rows {
+		words := x[row*xStride/4:]
+		bytes, step := asBytes(words[:steps]), words[steps]
+		for column := range plainWidth {
+			var total int32
+			for k := range steps {
+				v, w := (*[4]int8)(bytes[4*k:]), (*[4]int8)(weights[4*(k*plainWidth+column):])
+				total += int32(v[0])*int32(w[0]) + int32(v[1])*int32(w[1]) + int32(v[2])*int32(w[2]) + int32(v[3])*int32(w[3])
+			}
+			y[row*yStride/4+column] = panel[column] + float32(total)*panel[plainWidth+column]*step
+		}
+	}
+}
+
+func addGo(x, other, y []float32) {
+	for i, v := range x {
+		y[i] = v + other[i]
+	}
+}
+
+func geluGo(x []float32) {
+	for i, v := range x {
+		x[i] = v * float32(1+math.Erf(float64(v)/math.Sqrt2)) / 2
+	}
+}
+
+func sigmoidGo(x []float32) {
+	for i, v := range x {
+		x[i] = float32(1 / (1 + math.Exp(float64(-v))))
+	}
+}
+
+func softmaxGo(x []float32, scale float32) {
+	highest, total := float32(-math.MaxFloat32), float32(0)
+	for _, v := range x {
+		highest = max(highest, v)
+	}
+	for i, v := range x {
+		x[i] = float32(math.Exp(float64((v - highest) * scale)))
+		total += x[i]
+	}
+	for i := range x {
+		x[i] /= total
+	}
+}
+
+func layerNormGo(x, weight, bias, y []float32, epsilon, share float32) {
+	var mean, squares float32
+	for _, v := range x {
+		mean += v
+	}
+	mean *= share
+	for _, v := range x {
+		squares += (v - mean) * (v - mean)
+	}
+	scale := float32(1 / math.Sqrt(float64(squares*share+epsilon)))
+	for i, v := range x {
+		y[i] = (v-mean)*scale*weight[i] + bias[i]
+	}
+}
+
+func quantiseGo(x, words []float32, offset int) {
+	highest, bytes := max(slices.Max(x), -slices.Min(x), 0x1p-100), asBytes(words)
+	for i, v := range x {
+		bytes[i] = int8(int(math.RoundToEven(float64(v*(127/highest)))) + offset)
+	}
+	words[int8Steps(len(x))] = highest / 127
+}

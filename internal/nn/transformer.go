@@ -1,0 +1,68 @@
+package nn
+
+import "github.com/erc/erc/backend/graph"
+
+// A Sequence is packed token vectors, with their places.
+type Sequence struct {
+	Rows      graph.Value // [tokens, width]
+	Positions graph.Value // indices
+	Segments  graph.Value
+}
+
+// Tokens declares the inputs that a [Packer] feeds under name.
+func (s Scope) Tokens(name string, embed func(Scope, graph.Value) graph.Value) Sequence {
+	return Sequence{Rows: embed(s, s.Indices(name+".ids")), Positions: s.Indices(name + ".positions"), Segments: s.Segments(name + ".segments")}
+}
+
+// A Packer collects token sequences.
+type Packer struct {
+	FirstPosition  int
+	IDs, positions graph.Indices
+	Segments       graph.Segments
+}
+
+// Add appends a sequence and returns its first row.
+func (p *Packer) Add(ids []int32) int {
+	for i := range ids {
+		p.positions = append(p.positions, int32(p.FirstPosition+i))
+	}
+	p.IDs, p.Segments = append(p.IDs, ids...), p.Segments.Append(len(ids))
+	return len(p.IDs) - len(ids)
+}
+
+// Feed sets the inputs that [Scope.Tokens] declares.
+func (p *Packer) Feed(in graph.Inputs, name string) {
+	in[name+".ids"], in[name+".positions"], in[name+".segments"] = p.IDs, p.positions, p.Segments
+}
+
+// A block is one layer of a transformer that normalises after each residual sum.
+type block struct {
+	Scope
+	dropout, epsilon float64
+}
+
+// Each family of checkpoints has its own names for a block's parts.
+type (
+	attentionNames   struct{ query, key, value, out, norm string }
+	feedForwardNames struct{ in, out, norm string }
+)
+
+func (b block) attend(n attentionNames, x, source graph.Value, a graph.Attention) graph.Value {
+	q := b.In("%s", n.query).Linear(x, x.Cols())
+	k := b.In("%s", n.key).Linear(source, x.Cols())
+	v := b.In("%s", n.value).Linear(source, x.Cols())
+	return b.update(n.out, n.norm, x, q.Attention(k, v, a))
+}
+
+func (b block) feedForward(n feedForwardNames, x graph.Value, inner int, dropout float64) graph.Value {
+	return b.update(n.out, n.norm, x, b.In("%s", n.in).Linear(x, inner).GELU().Dropout(dropout))
+}
+
+// update adds a projection of hidden to x.
+func (b block) update(out, norm string, x, hidden graph.Value) graph.Value {
+	change := b.In("%s", out).Linear(hidden, x.Cols())
+	return b.In("%s", norm).LayerNorm(x.Add(change.Dropout(b.dropout)), b.epsilon)
+}
+
+// A config.json past these sizes is damaged.
+const maxLayers, maxWidth = 1000, 1 << 14
