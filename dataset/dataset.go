@@ -1,5 +1,5 @@
-// Package dataset reads conversations from the files of public corpora, and from
-// erc's own JSON Lines.
+// Package dataset reads conversations from plain transcripts, the files of public
+// corpora, and erc's own JSON Lines.
 package dataset
 
 import (
@@ -27,6 +27,7 @@ const (
 	EmoryNLP    Format = "emorynlp"    // CSV
 	DailyDialog Format = "dailydialog" // dialogues_*.txt, with its labels in a file beside it
 	Switchboard Format = "switchboard" // a conversation in a file, with speaker|text|tag on each line
+	Transcript  Format = "transcript"  // a conversation in a file, with Speaker: text on each line
 )
 
 // A reader recognises and parses one format.
@@ -42,6 +43,7 @@ var readers = []reader{
 	{MELD, meld.matches, meld.parse},
 	{EmoryNLP, emoryNLP.matches, emoryNLP.parse},
 	{DailyDialog, isDailyDialog, parseDailyDialog},
+	{Transcript, isTranscript, parseTranscript},
 	{Switchboard, isSwitchboard, parseSwitchboard},
 }
 
@@ -130,10 +132,24 @@ func decode(r io.Reader, f *file) ([]erc.Conversation, error) {
 	if err := f.load(r); err != nil {
 		return nil, err
 	}
+	return f.parse()
+}
+
+// recognise returns the format that the options name, or that text has, if any.
+func (f *file) recognise(text string) Format {
+	for i := 0; i < len(readers) && f.Format == ""; i++ {
+		if readers[i].matches(text) {
+			return readers[i].format
+		}
+	}
+	return f.Format
+}
+
+func (f *file) parse() ([]erc.Conversation, error) {
 	if strings.TrimSpace(f.text) == "" {
 		return nil, f.errorf(0, "the file is empty")
 	}
-	i := slices.IndexFunc(readers, func(r reader) bool { return r.format == f.Format || f.Format == "" && r.matches(f.text) })
+	i := slices.Index(Formats(), f.recognise(f.text))
 	if i < 0 && f.Format != "" {
 		return nil, fmt.Errorf("unknown format %q: use one of %q", f.Format, Formats())
 	} else if i < 0 {
@@ -142,7 +158,7 @@ func decode(r io.Reader, f *file) ([]erc.Conversation, error) {
 				return nil, f.errorf(h.line, "the header has no column %q", missing[0])
 			}
 		}
-		return nil, f.errorf(0, `%w %q; the simplest has lines like {"speaker": "Ana", "text": "Hello"}`, errNoFormat, Formats())
+		return nil, f.errorf(0, "%w %q; the simplest has lines like `Ana: Hello`, and --format transcript also takes lines with no name", errNoFormat, Formats())
 	}
 	conversations, err := readers[i].parse(f)
 	if err != nil {

@@ -51,13 +51,16 @@ func (h header) column(name string) int {
 	return slices.IndexFunc(h.names, func(cell string) bool { return strings.EqualFold(strings.TrimSpace(cell), name) })
 }
 
+// headerLines is how far down a header can be.
+const headerLines = 20
+
 // findHeader returns the likeliest header, and the columns that it lacks. It looks past
 // a title, and tries the separators that spreadsheets use.
 func (t table) findHeader(text string) (best header, missing []string) {
 	var h header
 	missing = t.required()
 	for line := range strings.Lines(text) {
-		if h.line, h.offset = h.line+1, h.offset+len(line); h.line > 20 {
+		if h.line, h.offset = h.line+1, h.offset+len(line); h.line > headerLines {
 			break
 		}
 		for _, h.comma = range ",;\t|" {

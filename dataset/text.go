@@ -38,26 +38,35 @@ func (f *file) warn(warning error) {
 	}
 }
 
-// load reads UTF-8, or whatever a byte-order mark names.
 func (f *file) load(r io.Reader) error {
+	var text strings.Builder
+	err := f.scan(r, func(_ int, line []byte) error {
+		text.Write(line)
+		return text.WriteByte('\n')
+	})
+	f.text = text.String()
+	return err
+}
+
+// scan reads UTF-8, or whatever a byte-order mark names.
+func (f *file) scan(r io.Reader, each func(n int, line []byte) error) error {
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, MaxLineBytes)
 	lines.Split(new(lineSplitter).split)
-	var text strings.Builder
 	n := 1
 	for ; lines.Scan(); n++ {
 		if line := lines.Bytes(); !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
 			return f.errorf(n, "this is not UTF-8 text: save the file as UTF-8")
 		}
-		text.Write(lines.Bytes())
-		text.WriteByte('\n')
+		if err := each(n, lines.Bytes()); err != nil {
+			return err
+		}
 	}
 	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
 		return f.errorf(n, "%w: a line is longer than %d bytes", erc.ErrTooLarge, MaxLineBytes)
 	} else if err != nil {
 		return &ParseError{File: f.name, Err: err}
 	}
-	f.text = text.String()
 	return nil
 }
 
