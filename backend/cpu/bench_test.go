@@ -1,4 +1,4 @@
-package cpu_test
+package cpu
 
 import (
 	"fmt"
@@ -6,7 +6,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/erc/erc/backend/cpu"
 	"github.com/erc/erc/backend/graph"
 	"github.com/erc/erc/internal/nn"
 )
@@ -26,13 +25,7 @@ func BenchmarkFeedForward(b *testing.B) {
 		in := graph.Inputs{"x": graph.Matrix(make([]float32, c.rows*c.width), c.width)}
 		for _, kind := range []string{"float32", "int8"} {
 			b.Run(fmt.Sprintf("%s/%dx%d", kind, c.rows, c.width), func(b *testing.B) {
-				r, err := cpu.Backend{}.Load(b.Context(), p, graph.WeightsFunc(func(name string) (graph.Tensor, error) {
-					t, err := graph.WithNew(p, graph.WeightMap{}, 1).Tensor(name)
-					if kind == "int8" && len(t.Shape) == 2 {
-						t = graph.Quantise(t)
-					}
-					return t, err
-				}))
+				r, err := Backend{}.Load(b.Context(), p, random(p, kind == "int8"))
 				require.NoError(b, err)
 				defer r.Close()
 				for b.Loop() {

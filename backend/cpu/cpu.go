@@ -6,6 +6,7 @@ package cpu
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 
 	"github.com/erc/erc/backend/cpu/internal/kernel"
@@ -34,22 +35,28 @@ func (b Backend) set() *kernel.Set {
 
 // Load rearranges the weights for the kernels.
 func (b Backend) Load(ctx context.Context, p *graph.Program, w graph.Weights) (graph.Runner, error) {
-	plans, err := compile(ctx, b.set(), p, w)
+	if err := p.CheckOps(); err != nil {
+		return nil, fmt.Errorf("cpu: %w", err)
+	}
+	r := &runner{program: p, arena: new(arena), turn: make(chan *machine, 1)}
+	runtime.AddCleanup(r, (*arena).free, r.arena) // for one that is never closed
+	plans, err := compile(ctx, b.set(), r.arena, p, w)
 	if err != nil {
+		r.arena.free()
 		return nil, err
 	}
 	threads := runtime.GOMAXPROCS(0) // a helper without a core of its own would only spin
 	if b.Threads > 0 {
 		threads = min(threads, b.Threads)
 	}
-	r := &runner{program: p, turn: make(chan *machine, 1)}
-	r.turn <- &machine{Set: b.set(), plans: plans, crew: newCrew(threads)}
+	r.turn <- &machine{Set: b.set(), plans: plans, crew: newCrew(threads), buffers: map[int][]float32{}}
 	return r, nil
 }
 
 // Calls take turns, and each uses all the runner's cores and its one set of buffers.
 type runner struct {
 	program *graph.Program
+	arena   *arena
 	turn    chan *machine // holds nil once closed
 }
 
@@ -72,6 +79,7 @@ func (r *runner) Run(ctx context.Context, entry string, in graph.Inputs) (map[st
 
 func (r *runner) Close() error {
 	<-r.turn
+	r.arena.free()
 	r.turn <- nil
 	return nil
 }

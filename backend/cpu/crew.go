@@ -21,7 +21,15 @@ type crew struct {
 type worker struct {
 	kernel.Scratch
 	keys, values kernel.Weights
-	scores       []float32
+	floats       []float32
+	bytes        kernel.View
+	held         holding  // by bytes
+	_            [64]byte // keeps workers out of each other's cache lines
+}
+
+func (w *worker) matrix(rows, cols int) kernel.View {
+	w.floats = kernel.Resize(w.floats, rows*cols)
+	return kernel.Dense(w.floats, cols)
 }
 
 type loop struct {
@@ -85,13 +93,22 @@ func (c *crew) dismiss() {
 	c.helpers = 0
 }
 
-// rows runs work for every row, in tasks that are worth handing over.
-func (c *crew) rows(v kernel.View, work func(row int, w *worker)) {
-	const values = 4096
-	share := 1 + values/v.Cols
-	c.each((v.Rows+share-1)/share, func(task int, w *worker) {
-		for row := task * share; row < min(v.Rows, (task+1)*share); row++ {
-			work(row, w)
+// worthwhile returns how many tasks light work on a matrix is worth.
+func (c *crew) worthwhile(v kernel.View) int { return min(len(c.workers), 1+v.Rows*v.Cols>>15) }
+
+// rows runs light work for every row.
+func (c *crew) rows(v kernel.View, work func(row int)) {
+	tasks := c.worthwhile(v)
+	c.each(tasks, func(task int, _ *worker) {
+		for r := share(v.Rows, task, tasks); r.start < r.end; r.start++ {
+			work(r.start)
 		}
 	})
 }
+
+type rowRange struct{ start, end int }
+
+func (r rowRange) of(v kernel.View) kernel.View { return v.Part(r.start, r.end, 0, v.Cols) }
+
+// share returns part i of n nearly equal ones.
+func share(rows, i, n int) rowRange { return rowRange{i * rows / n, (i + 1) * rows / n} }

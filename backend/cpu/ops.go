@@ -8,14 +8,21 @@ import (
 	"github.com/erc/erc/backend/graph"
 )
 
-// operations set their result y, which has at least one row.
-var operations = map[graph.Op]func(m *machine, s *step, y kernel.View){
-	graph.OpFloats: nil, graph.OpIndices: nil, graph.OpSegments: nil, graph.OpParam: nil,
+// An operation sets its result y, which has at least one row. It has one of the two
+// functions, or for an input or a parameter neither.
+type operation struct {
+	whole func(m *machine, s *step, y kernel.View)
+	rows  func(m *machine, s *step, y kernel.View, r rowRange, w *worker) // reads only the same rows of its arguments
+}
 
-	graph.OpSelect: selectRows, graph.OpJoin: join, graph.OpLinear: linear, graph.OpMatMul: matMul,
-	graph.OpAttention: attention, graph.OpBiLSTM: biLSTM, graph.OpCrossEntropy: crossEntropy,
-	graph.OpSegmentSoftmax: segmentSoftmax, graph.OpSegmentSum: reduce, graph.OpSegmentMax: reduce,
+func (o operation) computes() bool { return o.whole != nil || o.rows != nil }
 
+var operations = map[graph.Op]operation{
+	graph.OpSelect: {whole: selectRows}, graph.OpJoin: {whole: join}, graph.OpMatMul: {whole: matMul},
+	graph.OpAttention: {whole: attention}, graph.OpBiLSTM: {whole: biLSTM}, graph.OpCrossEntropy: {whole: crossEntropy},
+	graph.OpSegmentSoftmax: {whole: segmentSoftmax}, graph.OpSegmentSum: {whole: reduce}, graph.OpSegmentMax: {whole: reduce},
+
+	graph.OpLinear:  {rows: linearRows},
 	graph.OpAdd:     byRow(func(m *machine, s *step, row int, y, x []float32) { m.Add(y, x, m.arg(s, 1).Row(row)) }),
 	graph.OpScale:   byRow(func(_ *machine, s *step, _ int, y, x []float32) { scale(y, x, float32(s.Scalar)) }),
 	graph.OpDropout: byRow(func(_ *machine, _ *step, _ int, y, x []float32) { copy(y, x) }),
@@ -43,11 +50,12 @@ var operations = map[graph.Op]func(m *machine, s *step, y kernel.View){
 }
 
 // byRow makes an operation of a function on one row of the result and of the first argument.
-func byRow(f func(m *machine, s *step, row int, y, x []float32)) func(*machine, *step, kernel.View) {
-	return func(m *machine, s *step, y kernel.View) {
-		x := m.arg(s, 0)
-		m.crew.rows(y, func(row int, _ *worker) { f(m, s, row, y.Row(row), x.Row(row)) })
-	}
+func byRow(f func(m *machine, s *step, row int, y, x []float32)) operation {
+	return operation{rows: func(m *machine, s *step, y kernel.View, r rowRange, _ *worker) {
+		for row := r.start; row < r.end; row++ {
+			f(m, s, row, y.Row(row), m.arg(s, 0).Row(row))
+		}
+	}}
 }
 
 func scale(y, x []float32, factor float32) {
@@ -58,7 +66,7 @@ func scale(y, x []float32, factor float32) {
 
 func selectRows(m *machine, s *step, y kernel.View) {
 	indices, x, table := m.input(s, 1).(graph.Indices), m.arg(s, 0), m.plan.steps[s.Args[0]].param
-	m.crew.rows(y, func(row int, _ *worker) {
+	m.crew.rows(y, func(row int) {
 		if from := int(indices[row]); table.Int8 != nil {
 			table.WidenRow(y.Row(row), from)
 		} else {
@@ -96,7 +104,7 @@ func crossEntropy(m *machine, s *step, y kernel.View) {
 
 func reduce(m *machine, s *step, y kernel.View) {
 	x, segments := m.arg(s, 0), m.segments(s, 1)
-	m.crew.rows(y, func(i int, _ *worker) {
+	m.crew.rows(y, func(i int) {
 		result := y.Row(i)
 		clear(result)
 		for row := int(segments[i]); row < int(segments[i+1]); row++ {

@@ -2,7 +2,6 @@ package cpu
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/erc/erc/backend/cpu/internal/kernel"
@@ -18,8 +17,8 @@ type plan struct {
 
 type step struct {
 	graph.Node
-	do     func(m *machine, s *step, y kernel.View) // nil if there is nothing to compute
-	buffer int                                      // for the result, or fresh
+	operation
+	buffer int // for the result, or fresh
 
 	param  graph.Tensor      // of OpParam, unless it is only ever packed
 	packed []*kernel.Weights // of OpLinear and OpBiLSTM
@@ -30,7 +29,10 @@ type step struct {
 const fresh = -1
 
 // A product names the parameters of x·weightᵀ + bias.
-type product struct{ weight, bias string }
+type product struct {
+	weight, bias string
+	float        bool // even if the weight is stored in int8
+}
 
 // products returns those that a node computes, and the arguments that they stand for.
 func products(e *graph.Entry, n graph.Node) (list []product, args []int) {
@@ -42,48 +44,42 @@ func products(e *graph.Entry, n graph.Node) (list []product, args []int) {
 		return e.Nodes[n.Args[place]].Name
 	}
 	for _, places := range map[graph.Op][][2]int{graph.OpLinear: {{1, 2}}, graph.OpBiLSTM: {{2, 4}, {3, 5}, {6, 8}, {7, 9}}}[n.Op] {
-		list = append(list, product{name(places[0]), name(places[1])})
+		list = append(list, product{name(places[0]), name(places[1]), n.Op == graph.OpBiLSTM})
 	}
 	return list, args
 }
 
 type compiler struct {
+	arena  *arena
 	params map[string]graph.Param
 	packed map[product]*kernel.Weights
 	plain  map[string][]*step // the steps that need each parameter unpacked
 }
 
-func compile(ctx context.Context, set *kernel.Set, p *graph.Program, w graph.Weights) (map[string]*plan, error) {
-	c := compiler{map[string]graph.Param{}, map[product]*kernel.Weights{}, map[string][]*step{}}
+func compile(ctx context.Context, set *kernel.Set, a *arena, p *graph.Program, w graph.Weights) (map[string]*plan, error) {
+	c := compiler{a, map[string]graph.Param{}, map[product]*kernel.Weights{}, map[string][]*step{}}
 	for _, param := range p.Params {
 		c.params[param.Name] = param
 	}
 	plans := map[string]*plan{}
 	for name, e := range p.Entries {
-		var err error
-		if plans[name], err = c.plan(e); err != nil {
-			return nil, err
-		}
+		plans[name] = c.plan(e)
 	}
 	return plans, c.read(ctx, set, p, w)
 }
 
-func (c compiler) plan(e *graph.Entry) (*plan, error) {
+func (c compiler) plan(e *graph.Entry) *plan {
 	p := &plan{steps: make([]step, len(e.Nodes)), outputs: e.Outputs}
 	readers := make([]int, len(e.Nodes)) // that need a node's own value
 	for _, output := range e.Outputs {
 		readers[output]++
 	}
 	for i, n := range e.Nodes {
-		do, known := operations[n.Op]
-		if !known {
-			return nil, fmt.Errorf("cpu: unknown operation %q", n.Op)
-		}
-		p.steps[i] = step{Node: n, do: do}
+		p.steps[i] = step{Node: n, operation: operations[n.Op]}
 		list, packedArgs := products(e, n)
 		for _, product := range list {
 			if c.packed[product] == nil {
-				c.packed[product] = new(kernel.Weights)
+				c.packed[product] = &kernel.Weights{Reserve: c.arena.reserve}
 			}
 			p.steps[i].packed = append(p.steps[i].packed, c.packed[product])
 		}
@@ -100,7 +96,7 @@ func (c compiler) plan(e *graph.Entry) (*plan, error) {
 		}
 	}
 	p.assignBuffers(readers)
-	return p, nil
+	return p
 }
 
 // assignBuffers reuses a buffer after its last reader. Dropout and GELU take over that of
@@ -109,15 +105,15 @@ func (p *plan) assignBuffers(readers []int) {
 	free, count := map[int][]int{}, 0 // by columns
 	for i := range p.steps {
 		s := &p.steps[i]
-		if s.do == nil {
+		if !s.computes() {
 			continue
 		}
 		from := &p.steps[s.Args[0]]
-		heir := from.do != nil && readers[s.Args[0]] == 1 && s.LastUse < len(p.steps) &&
+		heir := from.computes() && readers[s.Args[0]] == 1 && s.LastUse < len(p.steps) &&
 			(s.Op == graph.OpDropout || s.Op == graph.OpGELU && from.Op == graph.OpLinear)
 		switch spare := free[s.Cols]; {
 		case heir:
-			s.buffer, s.do, from.gelu = from.buffer, func(*machine, *step, kernel.View) {}, s.Op == graph.OpGELU
+			s.buffer, s.rows, from.gelu = from.buffer, func(*machine, *step, kernel.View, rowRange, *worker) {}, s.Op == graph.OpGELU
 			continue
 		case s.LastUse == len(p.steps):
 			s.buffer = fresh
@@ -127,7 +123,7 @@ func (p *plan) assignBuffers(readers []int) {
 			s.buffer, count = count, count+1
 		}
 		for _, arg := range slices.Compact(slices.Sorted(slices.Values(s.Args))) {
-			if a := p.steps[arg]; a.do != nil && a.LastUse == i {
+			if a := p.steps[arg]; a.computes() && a.LastUse == i {
 				free[a.Cols] = append(free[a.Cols], a.buffer)
 			}
 		}
@@ -159,6 +155,9 @@ func (c compiler) read(ctx context.Context, set *kernel.Set, p *graph.Program, w
 	for product, packed := range c.packed {
 		var bias graph.Tensor
 		weight, err := c.params[product.weight].ReadStored(w)
+		if product.float {
+			weight = weight.Widen()
+		}
 		if err == nil && product.bias != "" {
 			bias, err = c.params[product.bias].Read(w)
 		}

@@ -16,9 +16,9 @@ type Set struct {
 
 // A product sets one panel's columns of y to x times the panel plus its biases. A step is
 // one word of a row of x and one line of the panel. An int8 word has four bytes, its steps
-// come in pairs, and its row ends with the row's scale. Strides are in bytes. As it goes,
-// it prefetches from ahead bytes past the panel's start.
-type product func(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride, ahead int)
+// come in pairs, and its row ends with the row's scale. Strides are in bytes. At each
+// step of each few rows, it prefetches aheadStep bytes more of what follows the panel.
+type product func(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride, aheadStep int)
 
 // header is the lines before a panel's weights: its biases, its columns' scales, and the
 // integers that cancel the byte offset.

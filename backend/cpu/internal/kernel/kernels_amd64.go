@@ -3,10 +3,10 @@
 package kernel
 
 //go:noescape
-func floatPanelAVX2(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride, ahead int)
+func floatPanelAVX2(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride, aheadStep int)
 
 //go:noescape
-func int8PanelAVX2(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride, ahead int)
+func int8PanelAVX2(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride, aheadStep int)
 
 //go:noescape
 func addAVX2(x, other, y []float32)
@@ -30,7 +30,7 @@ func quantiseAVX2(x, bytes []float32)
 func mixAVX2(x, y, signs []float32)
 
 //go:noescape
-func floatPanelAVX512(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride, ahead int)
+func floatPanelAVX512(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride, aheadStep int)
 
 //go:noescape
-func int8PanelAVX512(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride, ahead int)
+func int8PanelAVX512(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride, aheadStep int)

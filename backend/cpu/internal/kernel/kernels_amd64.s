@@ -8,15 +8,17 @@ DATA ones<>+16(SB)/8, $0x0001000100010001
 DATA ones<>+24(SB)/8, $0x0001000100010001
 GLOBL ones<>(SB), RODATA|NOPTR, $32
 
-// func floatPanelAVX2(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride int, ahead int)
+// func floatPanelAVX2(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride int, aheadStep int)
 // Requires: AVX, FMA3, MMX+
 TEXT ·floatPanelAVX2(SB), NOSPLIT, $0-112
 	MOVQ rows+0(FP), R13
 	MOVQ x_base+8(FP), AX
 	MOVQ y_base+72(FP), R14
 	MOVQ panel_base+40(FP), R11
-	MOVQ ahead+104(FP), R8
-	LEAQ (R11)(R8*1), R11
+	ADDQ panel_len+48(FP), R11
+	ADDQ panel_len+48(FP), R11
+	ADDQ panel_len+48(FP), R11
+	ADDQ panel_len+48(FP), R11
 
 l1:
 	CMPQ  R13, $+6
@@ -46,7 +48,6 @@ l1:
 l3:
 	VMOVUPS      192(R9), Y12
 	VMOVUPS      224(R9), Y13
-	PREFETCHT1   (R11)
 	VBROADCASTSS (AX)(R10*1), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -67,7 +68,8 @@ l3:
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         $+64, R9
 	ADDQ         $+4, R10
-	ADDQ         $+16, R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
 	SUBQ         $+1, R8
 	JG           l3
 	MOVQ         panel_base+40(FP), R9
@@ -144,7 +146,6 @@ l4:
 l6:
 	VMOVUPS      192(R9), Y12
 	VMOVUPS      224(R9), Y13
-	PREFETCHT1   (R11)
 	VBROADCASTSS (AX)(R10*1), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -162,7 +163,8 @@ l6:
 	VFMADD231PS  Y13, Y14, Y9
 	ADDQ         $+64, R9
 	ADDQ         $+4, R10
-	ADDQ         $+16, R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
 	SUBQ         $+1, R8
 	JG           l6
 	MOVQ         panel_base+40(FP), R9
@@ -229,7 +231,6 @@ l7:
 l9:
 	VMOVUPS      192(R9), Y12
 	VMOVUPS      224(R9), Y13
-	PREFETCHT1   (R11)
 	VBROADCASTSS (AX)(R10*1), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -244,7 +245,8 @@ l9:
 	VFMADD231PS  Y13, Y14, Y7
 	ADDQ         $+64, R9
 	ADDQ         $+4, R10
-	ADDQ         $+16, R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
 	SUBQ         $+1, R8
 	JG           l9
 	MOVQ         panel_base+40(FP), R9
@@ -301,7 +303,6 @@ l10:
 l12:
 	VMOVUPS      192(R9), Y12
 	VMOVUPS      224(R9), Y13
-	PREFETCHT1   (R11)
 	VBROADCASTSS (AX)(R10*1), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -313,7 +314,8 @@ l12:
 	VFMADD231PS  Y13, Y14, Y5
 	ADDQ         $+64, R9
 	ADDQ         $+4, R10
-	ADDQ         $+16, R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
 	SUBQ         $+1, R8
 	JG           l12
 	MOVQ         panel_base+40(FP), R9
@@ -360,7 +362,6 @@ l13:
 l15:
 	VMOVUPS      192(R9), Y12
 	VMOVUPS      224(R9), Y13
-	PREFETCHT1   (R11)
 	VBROADCASTSS (AX)(R10*1), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -369,7 +370,8 @@ l15:
 	VFMADD231PS  Y13, Y14, Y3
 	ADDQ         $+64, R9
 	ADDQ         $+4, R10
-	ADDQ         $+16, R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
 	SUBQ         $+1, R8
 	JG           l15
 	MOVQ         panel_base+40(FP), R9
@@ -406,13 +408,13 @@ l16:
 l18:
 	VMOVUPS      192(R9), Y12
 	VMOVUPS      224(R9), Y13
-	PREFETCHT1   (R11)
 	VBROADCASTSS (AX)(R10*1), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
 	ADDQ         $+64, R9
 	ADDQ         $+4, R10
-	ADDQ         $+16, R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
 	SUBQ         $+1, R8
 	JG           l18
 	MOVQ         panel_base+40(FP), R9
@@ -432,15 +434,17 @@ l17:
 	VZEROUPPER
 	RET
 
-// func int8PanelAVX2(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride int, ahead int)
+// func int8PanelAVX2(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride int, aheadStep int)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·int8PanelAVX2(SB), NOSPLIT, $0-112
 	MOVQ rows+0(FP), R13
 	MOVQ x_base+8(FP), AX
 	MOVQ y_base+72(FP), R14
 	MOVQ panel_base+40(FP), R11
-	MOVQ ahead+104(FP), R8
-	LEAQ (R11)(R8*1), R11
+	ADDQ panel_len+48(FP), R11
+	ADDQ panel_len+48(FP), R11
+	ADDQ panel_len+48(FP), R11
+	ADDQ panel_len+48(FP), R11
 
 l19:
 	CMPQ    R13, $+4
@@ -466,7 +470,6 @@ l21:
 	VMOVUPS      224(R9), Y9
 	VMOVUPS      256(R9), Y10
 	VMOVUPS      288(R9), Y11
-	PREFETCHT1   (R11)
 	VBROADCASTSS (AX)(R10*1), Y12
 	VBROADCASTSS 4(AX)(R10*1), Y13
 	VPMADDUBSW   Y8, Y12, Y14
@@ -517,7 +520,10 @@ l21:
 	VPADDD       Y14, Y7, Y7
 	ADDQ         $+128, R9
 	ADDQ         $+8, R10
-	ADDQ         $+32, R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
 	SUBQ         $+2, R8
 	JG           l21
 	MOVQ         panel_base+40(FP), R9
@@ -604,7 +610,6 @@ l24:
 	VMOVUPS      224(R9), Y9
 	VMOVUPS      256(R9), Y10
 	VMOVUPS      288(R9), Y11
-	PREFETCHT1   (R11)
 	VBROADCASTSS (AX)(R10*1), Y12
 	VBROADCASTSS 4(AX)(R10*1), Y13
 	VPMADDUBSW   Y8, Y12, Y14
@@ -643,7 +648,10 @@ l24:
 	VPADDD       Y14, Y5, Y5
 	ADDQ         $+128, R9
 	ADDQ         $+8, R10
-	ADDQ         $+32, R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
 	SUBQ         $+2, R8
 	JG           l24
 	MOVQ         panel_base+40(FP), R9
@@ -713,7 +721,6 @@ l27:
 	VMOVUPS      224(R9), Y9
 	VMOVUPS      256(R9), Y10
 	VMOVUPS      288(R9), Y11
-	PREFETCHT1   (R11)
 	VBROADCASTSS (AX)(R10*1), Y12
 	VBROADCASTSS 4(AX)(R10*1), Y13
 	VPMADDUBSW   Y8, Y12, Y14
@@ -740,7 +747,10 @@ l27:
 	VPADDD       Y14, Y3, Y3
 	ADDQ         $+128, R9
 	ADDQ         $+8, R10
-	ADDQ         $+32, R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
 	SUBQ         $+2, R8
 	JG           l27
 	MOVQ         panel_base+40(FP), R9
@@ -793,7 +803,6 @@ l30:
 	VMOVUPS      224(R9), Y9
 	VMOVUPS      256(R9), Y10
 	VMOVUPS      288(R9), Y11
-	PREFETCHT1   (R11)
 	VBROADCASTSS (AX)(R10*1), Y12
 	VBROADCASTSS 4(AX)(R10*1), Y13
 	VPMADDUBSW   Y8, Y12, Y14
@@ -808,7 +817,10 @@ l30:
 	VPADDD       Y14, Y1, Y1
 	ADDQ         $+128, R9
 	ADDQ         $+8, R10
-	ADDQ         $+32, R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
 	SUBQ         $+2, R8
 	JG           l30
 	MOVQ         panel_base+40(FP), R9
@@ -985,7 +997,7 @@ l33:
 	RET
 
 // func softmaxAVX2(x []float32, scale float32)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, AVX2, FMA3
 TEXT ·softmaxAVX2(SB), NOSPLIT, $0-28
 	MOVL         $0x39218489, R13
 	VMOVD        R13, X6
@@ -1029,8 +1041,7 @@ l34:
 	VMAXPS       Y15, Y3, Y3
 	VPERM2F128   $0x01, Y3, Y3, Y15
 	VMAXPS       Y15, Y3, Y3
-	MOVSS        scale+24(FP), X4
-	VBROADCASTSS X4, Y4
+	VBROADCASTSS scale+24(FP), Y4
 	MOVL         $0x3fb8aa3b, R13
 	VMOVD        R13, X1
 	VBROADCASTSS X1, Y1
@@ -1090,10 +1101,9 @@ l36:
 	RET
 
 // func layerNormAVX2(x []float32, weight []float32, bias []float32, y []float32, epsilon float32, share float32)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, AVX2, FMA3
 TEXT ·layerNormAVX2(SB), NOSPLIT, $0-104
-	MOVSS        share+100(FP), X5
-	VBROADCASTSS X5, Y5
+	VBROADCASTSS share+100(FP), Y5
 	VPXOR        X3, X3, X3
 	MOVQ         x_base+0(FP), AX
 	MOVQ         x_len+8(FP), R8
@@ -1130,8 +1140,7 @@ l38:
 	VPERM2F128   $0x01, Y4, Y4, Y15
 	VADDPS       Y15, Y4, Y4
 	VMULPS       Y5, Y4, Y4
-	MOVSS        epsilon+96(FP), X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSS epsilon+96(FP), Y1
 	VADDPS       Y1, Y4, Y4
 	VSQRTPS      Y4, Y4
 	MOVL         $0x3f800000, R13
@@ -1296,15 +1305,17 @@ l42:
 	VZEROUPPER
 	RET
 
-// func floatPanelAVX512(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride int, ahead int)
+// func floatPanelAVX512(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride int, aheadStep int)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·floatPanelAVX512(SB), NOSPLIT, $0-112
 	MOVQ rows+0(FP), R13
 	MOVQ x_base+8(FP), AX
 	MOVQ y_base+72(FP), R14
 	MOVQ panel_base+40(FP), R11
-	MOVQ ahead+104(FP), R8
-	LEAQ (R11)(R8*1), R11
+	ADDQ panel_len+48(FP), R11
+	ADDQ panel_len+48(FP), R11
+	ADDQ panel_len+48(FP), R11
+	ADDQ panel_len+48(FP), R11
 
 l43:
 	CMPQ  R13, $+6
@@ -1334,7 +1345,6 @@ l43:
 l45:
 	VMOVUPS      384(R9), Z12
 	VMOVUPS      448(R9), Z13
-	PREFETCHT1   (R11)
 	VBROADCASTSS (AX)(R10*1), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
@@ -1355,7 +1365,8 @@ l45:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $+128, R9
 	ADDQ         $+4, R10
-	ADDQ         $+32, R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
 	SUBQ         $+1, R8
 	JG           l45
 	MOVQ         panel_base+40(FP), R9
@@ -1432,7 +1443,6 @@ l46:
 l48:
 	VMOVUPS      384(R9), Z12
 	VMOVUPS      448(R9), Z13
-	PREFETCHT1   (R11)
 	VBROADCASTSS (AX)(R10*1), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
@@ -1450,7 +1460,8 @@ l48:
 	VFMADD231PS  Z13, Z14, Z9
 	ADDQ         $+128, R9
 	ADDQ         $+4, R10
-	ADDQ         $+32, R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
 	SUBQ         $+1, R8
 	JG           l48
 	MOVQ         panel_base+40(FP), R9
@@ -1517,7 +1528,6 @@ l49:
 l51:
 	VMOVUPS      384(R9), Z12
 	VMOVUPS      448(R9), Z13
-	PREFETCHT1   (R11)
 	VBROADCASTSS (AX)(R10*1), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
@@ -1532,7 +1542,8 @@ l51:
 	VFMADD231PS  Z13, Z14, Z7
 	ADDQ         $+128, R9
 	ADDQ         $+4, R10
-	ADDQ         $+32, R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
 	SUBQ         $+1, R8
 	JG           l51
 	MOVQ         panel_base+40(FP), R9
@@ -1589,7 +1600,6 @@ l52:
 l54:
 	VMOVUPS      384(R9), Z12
 	VMOVUPS      448(R9), Z13
-	PREFETCHT1   (R11)
 	VBROADCASTSS (AX)(R10*1), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
@@ -1601,7 +1611,8 @@ l54:
 	VFMADD231PS  Z13, Z14, Z5
 	ADDQ         $+128, R9
 	ADDQ         $+4, R10
-	ADDQ         $+32, R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
 	SUBQ         $+1, R8
 	JG           l54
 	MOVQ         panel_base+40(FP), R9
@@ -1648,7 +1659,6 @@ l55:
 l57:
 	VMOVUPS      384(R9), Z12
 	VMOVUPS      448(R9), Z13
-	PREFETCHT1   (R11)
 	VBROADCASTSS (AX)(R10*1), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
@@ -1657,7 +1667,8 @@ l57:
 	VFMADD231PS  Z13, Z14, Z3
 	ADDQ         $+128, R9
 	ADDQ         $+4, R10
-	ADDQ         $+32, R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
 	SUBQ         $+1, R8
 	JG           l57
 	MOVQ         panel_base+40(FP), R9
@@ -1694,13 +1705,13 @@ l58:
 l60:
 	VMOVUPS      384(R9), Z12
 	VMOVUPS      448(R9), Z13
-	PREFETCHT1   (R11)
 	VBROADCASTSS (AX)(R10*1), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
 	ADDQ         $+128, R9
 	ADDQ         $+4, R10
-	ADDQ         $+32, R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
 	SUBQ         $+1, R8
 	JG           l60
 	MOVQ         panel_base+40(FP), R9
@@ -1720,15 +1731,17 @@ l59:
 	VZEROUPPER
 	RET
 
-// func int8PanelAVX512(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride int, ahead int)
+// func int8PanelAVX512(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride int, aheadStep int)
 // Requires: AVX, AVX512F, AVX512VNNI, MMX+
 TEXT ·int8PanelAVX512(SB), NOSPLIT, $0-112
 	MOVQ rows+0(FP), R13
 	MOVQ x_base+8(FP), AX
 	MOVQ y_base+72(FP), R14
 	MOVQ panel_base+40(FP), R11
-	MOVQ ahead+104(FP), R8
-	LEAQ (R11)(R8*1), R11
+	ADDQ panel_len+48(FP), R11
+	ADDQ panel_len+48(FP), R11
+	ADDQ panel_len+48(FP), R11
+	ADDQ panel_len+48(FP), R11
 
 l61:
 	CMPQ    R13, $+6
@@ -1760,7 +1773,6 @@ l63:
 	VMOVUPS      448(R9), Z13
 	VMOVUPS      512(R9), Z14
 	VMOVUPS      576(R9), Z15
-	PREFETCHT1   (R11)
 	VBROADCASTSS (AX)(R10*1), Z16
 	VBROADCASTSS 4(AX)(R10*1), Z17
 	VPDPBUSD     Z12, Z16, Z0
@@ -1799,7 +1811,10 @@ l63:
 	VPDPBUSD     Z15, Z17, Z11
 	ADDQ         $+256, R9
 	ADDQ         $+8, R10
-	ADDQ         $+64, R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
 	SUBQ         $+2, R8
 	JG           l63
 	MOVQ         panel_base+40(FP), R9
@@ -1920,7 +1935,6 @@ l66:
 	VMOVUPS      448(R9), Z13
 	VMOVUPS      512(R9), Z14
 	VMOVUPS      576(R9), Z15
-	PREFETCHT1   (R11)
 	VBROADCASTSS (AX)(R10*1), Z16
 	VBROADCASTSS 4(AX)(R10*1), Z17
 	VPDPBUSD     Z12, Z16, Z0
@@ -1953,7 +1967,10 @@ l66:
 	VPDPBUSD     Z15, Z17, Z9
 	ADDQ         $+256, R9
 	ADDQ         $+8, R10
-	ADDQ         $+64, R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
 	SUBQ         $+2, R8
 	JG           l66
 	MOVQ         panel_base+40(FP), R9
@@ -2057,7 +2074,6 @@ l69:
 	VMOVUPS      448(R9), Z13
 	VMOVUPS      512(R9), Z14
 	VMOVUPS      576(R9), Z15
-	PREFETCHT1   (R11)
 	VBROADCASTSS (AX)(R10*1), Z16
 	VBROADCASTSS 4(AX)(R10*1), Z17
 	VPDPBUSD     Z12, Z16, Z0
@@ -2084,7 +2100,10 @@ l69:
 	VPDPBUSD     Z15, Z17, Z7
 	ADDQ         $+256, R9
 	ADDQ         $+8, R10
-	ADDQ         $+64, R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
 	SUBQ         $+2, R8
 	JG           l69
 	MOVQ         panel_base+40(FP), R9
@@ -2171,7 +2190,6 @@ l72:
 	VMOVUPS      448(R9), Z13
 	VMOVUPS      512(R9), Z14
 	VMOVUPS      576(R9), Z15
-	PREFETCHT1   (R11)
 	VBROADCASTSS (AX)(R10*1), Z16
 	VBROADCASTSS 4(AX)(R10*1), Z17
 	VPDPBUSD     Z12, Z16, Z0
@@ -2192,7 +2210,10 @@ l72:
 	VPDPBUSD     Z15, Z17, Z5
 	ADDQ         $+256, R9
 	ADDQ         $+8, R10
-	ADDQ         $+64, R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
 	SUBQ         $+2, R8
 	JG           l72
 	MOVQ         panel_base+40(FP), R9
@@ -2262,7 +2283,6 @@ l75:
 	VMOVUPS      448(R9), Z13
 	VMOVUPS      512(R9), Z14
 	VMOVUPS      576(R9), Z15
-	PREFETCHT1   (R11)
 	VBROADCASTSS (AX)(R10*1), Z16
 	VBROADCASTSS 4(AX)(R10*1), Z17
 	VPDPBUSD     Z12, Z16, Z0
@@ -2277,7 +2297,10 @@ l75:
 	VPDPBUSD     Z15, Z17, Z3
 	ADDQ         $+256, R9
 	ADDQ         $+8, R10
-	ADDQ         $+64, R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
 	SUBQ         $+2, R8
 	JG           l75
 	MOVQ         panel_base+40(FP), R9
@@ -2330,7 +2353,6 @@ l78:
 	VMOVUPS      448(R9), Z13
 	VMOVUPS      512(R9), Z14
 	VMOVUPS      576(R9), Z15
-	PREFETCHT1   (R11)
 	VBROADCASTSS (AX)(R10*1), Z16
 	VBROADCASTSS 4(AX)(R10*1), Z17
 	VPDPBUSD     Z12, Z16, Z0
@@ -2339,7 +2361,10 @@ l78:
 	VPDPBUSD     Z15, Z17, Z1
 	ADDQ         $+256, R9
 	ADDQ         $+8, R10
-	ADDQ         $+64, R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
+	PREFETCHT1   (R11)
+	ADDQ         aheadStep+104(FP), R11
 	SUBQ         $+2, R8
 	JG           l78
 	MOVQ         panel_base+40(FP), R9

@@ -3,10 +3,10 @@
 package kernel
 
 //go:noescape
-func floatPanelNEON(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride, ahead int)
+func floatPanelNEON(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride, aheadStep int)
 
 //go:noescape
-func int8PanelNEON(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride, ahead int)
+func int8PanelNEON(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride, aheadStep int)
 
 //go:noescape
 func addNEON(x, other, y []float32)

@@ -33,6 +33,8 @@ func Resize(buffer []float32, n int) []float32 { return slices.Grow(buffer[:0], 
 // Weights are the right side of a product, cut into panels of a few output columns each.
 // The zero value is ready to be packed, and can be packed again.
 type Weights struct {
+	Reserve func(words int) []float32 // optional: where to keep them
+
 	Out   int
 	Int8  bool
 	set   *Set
@@ -56,7 +58,11 @@ func (w *Weights) panel(i int) []float32 {
 
 func (w *Weights) reset(s *Set, out, steps int, bias []float32) {
 	w.set, w.Out, w.steps = s, out, steps
-	w.words = Resize(w.words, w.Panels()*(header+steps)*s.width)
+	if size := w.Panels() * (header + steps) * s.width; w.Reserve != nil {
+		w.words = w.Reserve(size)
+	} else {
+		w.words = Resize(w.words, size)
+	}
 	for i := range w.Panels() {
 		if clear(w.panel(i)[:s.width]); w.Column(i+1)-w.Column(i) < s.width {
 			clear(w.panel(i))
@@ -151,15 +157,18 @@ func (s *Set) Quantise(row, x []float32, scratch *Scratch) {
 // Multiply sets the columns of y that some panels make, and may overwrite any that y has
 // past the last. For int8, x is [Bytes]. A row's result does not depend on the other rows.
 func (w *Weights) Multiply(y, x View, firstPanel, endPanel int, scratch *Scratch) {
+	if x.Rows == 0 {
+		return
+	}
 	run, words, width := w.set.floatPanel, w.steps, w.set.width
 	if w.Int8 {
 		run, words = w.set.int8Panel, words+1
 	}
-	left := x.Part(0, x.Rows, 0, words).Data
+	left, aheadStep := x.Part(0, x.Rows, 0, words).Data, min(64, 1+4*width*5/x.Rows) // about one panel in all
 	for p := firstPanel; p < endPanel; p++ {
 		panel, col := w.panel(p), p*width
 		if col+width <= y.Cols {
-			run(x.Rows, left, 4*x.Stride, panel, w.steps, y.Part(0, x.Rows, col, width).Data, 4*y.Stride, 4*len(panel))
+			run(x.Rows, left, 4*x.Stride, panel, w.steps, y.Part(0, x.Rows, col, width).Data, 4*y.Stride, aheadStep)
 			continue
 		}
 		scratch.edge = Resize(scratch.edge, x.Rows*width)

@@ -46,6 +46,7 @@ type machine interface {
 
 	set(s scalar, value int)
 	step(s scalar, by int)
+	stepByParam(s scalar, name string)
 	sum(s, a, b scalar)
 	loop(count scalar, by int, body func())  // runs at least once, and counts down to 0
 	while(count scalar, by int, body func()) // runs as often as count has that much to give

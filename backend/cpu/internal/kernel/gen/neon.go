@@ -52,6 +52,11 @@ func (m *neon) function(name, params string, body func()) {
 
 func (m *neon) param(s scalar, name string) { m.emit("MOVD %s, R%d", m.params[name], s) }
 
+func (m *neon) stepByParam(s scalar, name string) {
+	m.param(spareScalar, name)
+	m.sum(s, s, spareScalar)
+}
+
 func (m *neon) splatParam(v vector, name string) {
 	m.emit("FMOVS %s, F%d", m.params[name], v)
 	m.emit("VDUP V%d.S[0], V%[1]d.S4", v)

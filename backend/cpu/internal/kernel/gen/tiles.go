@@ -3,15 +3,16 @@ package main
 // tiles writes the two matrix kernels, for panels that are this many vectors wide.
 // kernel.go describes their arguments.
 func tiles(m machine, suffix string, wide, int8Rows int) {
-	const params = "rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride, ahead int"
+	const params = "rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride, aheadStep int"
 	for _, t := range []tile{{m, "floatPanel", wide, 6, false}, {m, "int8Panel", wide, int8Rows, true}} {
 		m.function(t.name+suffix, params, func() {
 			m.param(left, "rows")
 			m.param(0, "x")
 			m.param(result, "y")
 			m.param(ahead, "panel")
-			m.param(count, "ahead")
-			m.sum(ahead, ahead, count)
+			for range 4 { // the bytes of a value
+				m.stepByParam(ahead, "panel_len")
+			}
 			for rows := t.most; rows > 0; rows-- {
 				m.while(left, rows, func() { t.multiply(rows); t.finish(rows) })
 			}
@@ -72,7 +73,6 @@ func (t tile) multiply(rows int) {
 		for i := range lines * t.wide {
 			t.load(t.free(i), panel, t.bytes(header*t.wide+i))
 		}
-		t.prefetch(ahead)
 		for row := range rows {
 			for line := range lines {
 				t.splat(x[line], scalar(row), offset, 4*line)
@@ -87,7 +87,10 @@ func (t tile) multiply(rows int) {
 		}
 		t.step(panel, t.bytes(lines*t.wide))
 		t.step(offset, 4*lines)
-		t.step(ahead, t.bytes(lines*t.wide)/4) // so four tiles fetch a panel
+		for range lines {
+			t.prefetch(ahead)
+			t.stepByParam(ahead, "aheadStep")
+		}
 	})
 }
 

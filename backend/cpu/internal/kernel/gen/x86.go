@@ -68,7 +68,7 @@ func (m x86) function(name, params string, body func()) {
 	m.RET()
 }
 
-func (m x86) param(s scalar, name string) {
+func (m x86) address(name string) operand.Mem {
 	name, length := strings.CutSuffix(name, "_len")
 	part := m.Param(name)
 	if _, err := part.Base().Resolve(); length {
@@ -76,12 +76,15 @@ func (m x86) param(s scalar, name string) {
 	} else if err == nil {
 		part = part.Base()
 	}
-	m.Load(part, scalars[s])
+	found, _ := part.Resolve() // the names are this program's own
+	return found.Addr
 }
 
-func (m x86) splatParam(v vector, name string) {
-	m.VBROADCASTSS(m.Load(m.Param(name), sized(v, reg.S128)), m.reg(v))
-}
+func (m x86) param(s scalar, name string)       { m.MOVQ(m.address(name), scalars[s]) }
+func (m x86) stepByParam(s scalar, name string) { m.ADDQ(m.address(name), scalars[s]) }
+
+// splatParam avoids avo's Load, whose SSE instruction would stall among these.
+func (m x86) splatParam(v vector, name string) { m.VBROADCASTSS(m.address(name), m.reg(v)) }
 
 func (m x86) set(s scalar, value int) { m.MOVQ(operand.I32(value), scalars[s]) }
 func (m x86) step(s scalar, by int)   { m.ADDQ(operand.I32(by), scalars[s]) }
