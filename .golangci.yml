@@ -12,7 +12,7 @@ linters:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
     misspell:
       locale: UK
-      ignore-rules: [authorization, normalizer, tokenizer, tokenizers, dialog]
+      ignore-rules: [authorization, normalizer, tokenizer, tokenizers, dialog, color, realization]
   exclusions:
     rules:
       - linters: [errcheck]

@@ -1,9 +1,10 @@
 // Package erc tells a program how each speaker in a conversation feels, turn by
 // turn, from what has been said so far.
 //
-// [Open] loads a model folder. Give the model a whole [Conversation], or follow a
-// live one with a [Session]. The engine that does the arithmetic ([Backend]) and
-// the search for similar training utterances ([Retriever]) can both be replaced.
+// [Open] loads a model folder, and package pretrained has a ready-made model. Give the
+// model a whole [Conversation], or follow a live one with a [Session]. The engine that
+// does the arithmetic ([Backend]) and the search for similar training utterances
+// ([Retriever]) can both be replaced.
 //
 // Errors never quote an utterance.
 package erc

@@ -160,13 +160,17 @@ func TestOpen(t *testing.T) {
 
 func TestImportsPointOneWay(t *testing.T) {
 	const module = "github.com/erc/erc"
-	terminal := []string{"github.com/spf13/cobra", "github.com/schollz/progressbar/v3", "golang.org/x/term"}
+	models := []string{
+		"github.com/spf13/cobra", "github.com/schollz/progressbar/v3", "golang.org/x/term",
+		module + "/backend/torch", module + "/backend/onnx", module + "/dataset", module + "/hub",
+	}
 	for pkg, forbidden := range map[string][]string{
 		"./backend/graph": {module},
 		"./backend/torch": {module, "github.com/sugarme/gotch", "github.com/sugarme/gotch/ts"},
 		".":               {module + "/mplp", module + "/dataset", "net/http"},
-		"./mplp":          append(terminal, module+"/backend/torch", module+"/dataset", module+"/hub"),
-		"./ngram":         append(terminal, module+"/backend/torch", module+"/dataset", module+"/hub"),
+		"./backend/cpu":   {module, "runtime/cgo"},
+		"./backend/onnx":  {module},
+		"./mplp":          models, "./ngram": models, "./compact": models, "./export": append(models, module+"/pretrained"), "./pretrained": models,
 	} {
 		list := exec.CommandContext(t.Context(), "go", "list", "-tags", "libtorch", "-deps", pkg)
 		list.Env = append(os.Environ(), "CGO_ENABLED=1")

@@ -24,7 +24,7 @@ type Options struct {
 // An Option changes how a model opens.
 type Option func(*Options)
 
-// WithBackend runs the model on b.
+// WithBackend runs the model on b, in place of the pure-Go one in backend/cpu.
 func WithBackend(b Backend) Option { return func(o *Options) { o.Backend = b } }
 
 // WithRetriever searches the model's training utterances with r, in place of the

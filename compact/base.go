@@ -25,7 +25,7 @@ func openBase(ctx context.Context, files fs.FS, s Settings, labels []string) (b 
 		return b, errors.New("none was given")
 	}
 	b.fresh = labels
-	if _, err := fs.Stat(files, train.RecordFile); err == nil {
+	if folder.IsModel(files) {
 		info, err := folder.Read[erc.Info](ctx, files)
 		if err == nil {
 			_, _, err = readFolder(files, info)

@@ -117,6 +117,12 @@ func (l *lessons) piecesInBatch() int {
 	return max(1, int(math.Round(float64(l.network.BatchSize*len(l.pieces))/float64(l.taught))))
 }
 
+// epochs returns enough for new labels to be learnt.
+func (l *lessons) epochs() int {
+	const steps = 150
+	return max(3, min(15, steps*l.piecesInBatch()/len(l.pieces)))
+}
+
 func (l *lessons) inputs(pieces []int) graph.Inputs {
 	var batch []*target
 	var want, weights []float32

@@ -18,7 +18,7 @@ type Settings struct {
 
 	History int `json:"history"` // earlier turns that count; 0 for no history module
 
-	Epochs       int     `json:"epochs"`
+	Epochs       int     `json:"epochs"`     // 0 chooses 3, or up to 15 for a small corpus
 	Warmup       float64 `json:"warmup"`     // the share of training over which the rate rises
 	BatchSize    int     `json:"batch_size"` // labelled utterances in a step, on average
 	Rate         float64 `json:"rate"`       // for the encoder; 0 chooses by its width
@@ -32,7 +32,7 @@ type Settings struct {
 func Defaults() Settings {
 	return Settings{
 		Seed: 1, Metric: metrics.WeightedF1, History: 12,
-		Epochs: 3, Warmup: 0.1, BatchSize: 32, HeadRate: 5e-4, WeightDecay: 0.01, HeadDropout: 0.2, TeacherShare: 0.5,
+		Warmup: 0.1, BatchSize: 32, HeadRate: 5e-4, WeightDecay: 0.01, HeadDropout: 0.2, TeacherShare: 0.5,
 	}
 }
 
@@ -42,7 +42,7 @@ func (s Settings) Check() error {
 	return errors.Join(
 		metric,
 		train.Within("history", s.History, 0, 1000),
-		train.Within("epochs", s.Epochs, 1, 100_000),
+		train.Within("epochs", s.Epochs, 0, 100_000),
 		train.Within("warmup", s.Warmup, 0, 1),
 		train.Within("batch-size", s.BatchSize, 1, 4096),
 		train.Within("rate", s.Rate, 0, math.MaxFloat32),

@@ -1,6 +1,7 @@
 package compact
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,6 +79,8 @@ func Train(ctx context.Context, j Job) (_ Summary, err error) {
 	if err != nil {
 		return Summary{}, err
 	}
+	j.Settings.Epochs = cmp.Or(j.Settings.Epochs, lessons.epochs())
+	job.Settings = j.Settings
 	record := train.NewRecord(data)
 	loop, err := job.Start(ctx, data, record, train.Identity{"the base": base.Digest, "the teacher": lessons.teacher})
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 
 // spoken matches a name of up to four words and its colon. A time or a web address has no
 // space after its colon, and a sentence that leads up to one is mostly longer.
-var spoken = regexp.MustCompile(`^([\pL\pN@#][^\s:：,;|!?"]*(?: [^\s:：,;|!?"]+){0,3}) ?(?::(?:\s|$)|：)`)
+var spoken = regexp.MustCompile(`^\p{Cf}*([\pL\pN@#][^\s\pZ:：,;|!?"]*(?:\pZ[^\s\pZ:：,;|!?"]+){0,3})\pZ?(?::(?:[\s\pZ]|$)|：)`)
 
 func isTranscript(text string) bool {
 	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
@@ -23,7 +23,7 @@ type transcriber struct{ speaker string }
 
 func (t *transcriber) turn(line string) erc.Utterance {
 	if m := spoken.FindStringSubmatch(line); m != nil {
-		t.speaker, line = name(m[1]), line[len(m[0]):]
+		t.speaker, line = name(strings.Join(strings.Fields(m[1]), " ")), line[len(m[0]):]
 	}
 	return erc.Utterance{Speaker: t.speaker, Text: strings.TrimSpace(line)}
 }

@@ -40,14 +40,14 @@ type loaded struct {
 	graph.Runner
 }
 
-func (b backendSuite) load(ctx context.Context, cols int, int8 bool, use func(context.Context, loaded) error) error {
+func (b backendSuite) load(ctx context.Context, cols int, narrow bool, use func(context.Context, loaded) error) error {
 	s, err := newSample(cols)
 	if err != nil {
 		return err
 	}
 	lent := graph.WeightMap{}
 	for name, t := range s.weights {
-		if int8 && len(t.Shape) == 2 {
+		if narrow && len(t.Shape) == 2 {
 			t = graph.Quantise(t)
 		}
 		s.weights[name], lent[name] = t, graph.Tensor{Shape: t.Shape, Data: slices.Clone(t.Data), Int8: slices.Clone(t.Int8), Scales: slices.Clone(t.Scales)}
@@ -63,8 +63,8 @@ func (b backendSuite) load(ctx context.Context, cols int, int8 bool, use func(co
 	return errors.Join(use(ctx, loaded{s, r}), r.Close())
 }
 
-func (b backendSuite) with(int8 bool, use func(context.Context, loaded) error) func(context.Context) error {
-	return func(ctx context.Context) error { return b.load(ctx, 32, int8, use) }
+func (b backendSuite) with(narrow bool, use func(context.Context, loaded) error) func(context.Context) error {
+	return func(ctx context.Context) error { return b.load(ctx, 32, narrow, use) }
 }
 
 func (l loaded) verify(ctx context.Context, entry string, lengths []int, tolerance float64) error {
@@ -81,11 +81,11 @@ func (l loaded) verify(ctx context.Context, entry string, lengths []int, toleran
 	return nil
 }
 
-func (b backendSuite) arithmetic(int8 bool, tolerance float64) func(context.Context) error {
+func (b backendSuite) arithmetic(narrow bool, tolerance float64) func(context.Context) error {
 	return func(ctx context.Context) error {
 		faults := map[string]error{} // the first of each entry
 		for _, cols := range []int{6, 64, 70} {
-			faults["loading"] = cmp.Or(faults["loading"], b.load(ctx, cols, int8, func(ctx context.Context, l loaded) error {
+			faults["loading"] = cmp.Or(faults["loading"], b.load(ctx, cols, narrow, func(ctx context.Context, l loaded) error {
 				for entry := range l.program.Entries {
 					for i := 0; i < len(batches) && faults[entry] == nil; i++ {
 						faults[entry] = l.verify(ctx, entry, batches[i], tolerance)

@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/graph"
@@ -78,8 +77,7 @@ func FS(ctx context.Context, files fs.FS, out string, o Options) error {
 
 	c := copying{Options: o, from: files, files: map[string]folder.Content{}}
 	for _, name := range names {
-		stale := strings.HasSuffix(name, onnxSuffix) || name == pageFile
-		if !stale && (o.KeepText || !slices.Contains(model.Text, name)) {
+		if name != pageFile && (o.KeepText || !slices.Contains(model.Text, name)) {
 			c.files[name] = folder.Copy(files, name)
 		}
 	}
@@ -127,9 +125,6 @@ func (c *copying) network(n parts.Network) error {
 		}
 		defer weights.Close()
 		return plan.Write(w, weights)
-	}
-	if !c.ONNX {
-		return nil
 	}
 	return c.lower(program, n.File, plan)
 }

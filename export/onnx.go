@@ -12,24 +12,25 @@ import (
 	"github.com/erc/erc/internal/tensorfile"
 )
 
-const (
-	onnxSuffix = ".onnx"
-	pageFile   = "ONNX.md"
-)
+const pageFile = "ONNX.md"
 
 type lowered struct {
 	File, Weights string
 	onnxfile.Model
 }
 
-// lower adds a program's one entry. Its weights stay in the safetensors file.
+// lower adds a program's one entry, in place of any from an earlier export. Its weights
+// stay in the safetensors file.
 func (c *copying) lower(p *graph.Program, weights string, plan tensorfile.Plan) error {
+	name := strings.TrimSuffix(weights, ".safetensors") + ".onnx"
+	if delete(c.files, name); !c.ONNX {
+		return nil
+	}
 	for entry := range p.Entries {
 		m, err := onnxfile.Lower(p, entry, weights, plan.Places)
 		if err != nil {
 			return err
 		}
-		name := strings.TrimSuffix(weights, ".safetensors") + onnxSuffix
 		c.lowered = append(c.lowered, lowered{name, weights, m})
 		c.files[name] = func(w io.Writer) error {
 			_, err := w.Write(m.Bytes)

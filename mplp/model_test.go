@@ -152,14 +152,14 @@ func TestSessionsShareBatchesAndOneFailsAlone(t *testing.T) {
 	})))
 	turns := corpus[0].Utterances
 	var callers sync.WaitGroup
+	var refusal error
 	for i := range sessions {
 		mine := turns[i%12:][:12]
 		want := classify(t, alone, mine)
 		callers.Go(func() {
 			session := erc.NewSession(m)
 			if queued.Done(); i == 7 {
-				_, err := session.Add(t.Context(), erc.Utterance{Text: "poison"})
-				assert.ErrorContains(t, err, "retriever mine: refused")
+				_, refusal = session.Add(t.Context(), erc.Utterance{Text: "poison"})
 			}
 			for j, u := range mine {
 				p, err := session.Add(t.Context(), u)
@@ -170,6 +170,7 @@ func TestSessionsShareBatchesAndOneFailsAlone(t *testing.T) {
 		})
 	}
 	callers.Wait()
+	require.ErrorContains(t, refusal, "retriever mine: refused")
 	assert.Less(t, backend.runs.Load(), int64(sessions*12), "alone they would take twice this many runs")
 }
 

@@ -44,14 +44,19 @@ class Compact:
             places = torch.arange(len(earlier)).flip(0).clamp(max=7) + 8 * same
             scores = self.linear("history.score", memories) + 10 * self.weights["compact.history.place.weight"][places]
             scores += self.linear("history.likeness", memories * self.linear("memory", h))
-            related = torch.where(same[:, None], self.linear("history.same", memories), self.linear("history.other", memories))
+            related = torch.where(
+                same[:, None], self.linear("history.same", memories), self.linear("history.other", memories)
+            )
             h = h + self.linear("recall", (scores.softmax(0) * self.lstm(related)[0]).sum(0))
         return self.linear("head.out", functional.gelu(self.linear("head.dense", h)))
 
 
 @torch.no_grad()
 def main() -> None:
-    info, stage = json.loads((FOLDER / "erc.json").read_text())["model"], json.loads((FOLDER / "training.json").read_text())["stages"][0]
+    info, stage = (
+        json.loads((FOLDER / "erc.json").read_text())["model"],
+        json.loads((FOLDER / "training.json").read_text())["stages"][0],
+    )
     model, rows = Compact(), []
     for turn in read_turns(TESTDATA / "parity" / "conversations.jsonl"):
         logits = model.logits(turn, info["settings"]["history"]) / stage["epochs"][stage["best"]]["temperature"]

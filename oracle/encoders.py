@@ -45,7 +45,11 @@ def make_tiny(kind: str, texts: list[str]) -> Path:
         tokenizer = BertWordPieceTokenizer(lowercase=kind == "bert")
         tokenizer.train_from_iterator([*texts, "café ß ! ? ' [ ] ^ 你 ι i̇"], 300, 1, show_progress=False)
     tokenizer.save(str(base / "tokenizer.json"), pretty=False)
-    sizes: dict[str, Any] = {"vocab_size": tokenizer.get_vocab_size(), "max_position_embeddings": 130, "initializer_range": 0.25}
+    sizes: dict[str, Any] = {
+        "vocab_size": tokenizer.get_vocab_size(),
+        "max_position_embeddings": 130,
+        "initializer_range": 0.25,
+    }
     sizes |= {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
     sizes |= {"hidden_dim" if kind == "distilbert" else "intermediate_size": 24}
     model = transformers.AutoModelForTokenClassification.from_config(transformers.AutoConfig.for_model(kind, **sizes))

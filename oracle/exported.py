@@ -58,7 +58,10 @@ def stage2_inputs(text: Text, turns: list[Turn], features: Any, hits: list[Any])
 def main(folder: Path, answers: Path, tolerance: float) -> None:
     for path in folder.glob("*.onnx"):
         onnx.checker.check_model(path, full_check=True)
-    model, record = json.loads((folder / "erc.json").read_text())["model"], json.loads((folder / "training.json").read_text())
+    model, record = (
+        json.loads((folder / "erc.json").read_text())["model"],
+        json.loads((folder / "training.json").read_text()),
+    )
     turns, text = read_turns(answers), Text(folder, model["settings"]["max_tokens"])
     decoder = packed("decoder", [text.feels(t) for t in turns])
     decoder["feels"] = decoder["decoder.segments"][1:] - 1
@@ -72,7 +75,9 @@ def main(folder: Path, answers: Path, tolerance: float) -> None:
     for scores in bm25_scores(corpus, [t.text for t in turns]):
         hits.append(stored[ints(i for i in np.argsort(-scores, kind="stable")[: model["settings"]["k"]] if scores[i] > 0)])
     stage = record["stages"][-1]
-    powers = np.exp(run("stage2", "logits", stage2_inputs(text, turns, features, hits)) / stage["epochs"][stage["best"]]["temperature"])
+    powers = np.exp(
+        run("stage2", "logits", stage2_inputs(text, turns, features, hits)) / stage["epochs"][stage["best"]]["temperature"]
+    )
     want = [[json.loads(line)["scores"][label] for label in model["labels"]] for line in answers.read_text().splitlines()]
     worst = np.abs(powers / powers.sum(1, keepdims=True) - want).max()
     print(f"{folder}: {len(turns)} utterances differ from erc's answers by at most {worst:.1e}")

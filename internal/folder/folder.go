@@ -63,6 +63,12 @@ func Read[Info any](ctx context.Context, files fs.FS) (info Info, err error) {
 	return m.Model, nil
 }
 
+// IsModel reports whether files has a manifest, sound or not.
+func IsModel(files fs.FS) bool {
+	_, err := fs.Stat(files, manifestFile)
+	return err == nil
+}
+
 // List returns the sorted names of a model's files, without the two that every folder has.
 func List(files fs.FS) ([]string, error) {
 	m, err := readManifest[any](files)

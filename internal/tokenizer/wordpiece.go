@@ -28,7 +28,8 @@ type wordPiece struct {
 	cleaning
 	first, later vocabulary // pieces that start a word and, without their prefix, those that go on
 	unknown      int32
-	longest      int
+	longest      int // word, in characters
+	widest       int // piece, in bytes
 }
 
 func newWordPiece(v vocabulary, c cleaning, p pieces) (*Tokenizer, error) {
@@ -38,6 +39,7 @@ func newWordPiece(v vocabulary, c cleaning, p pieces) (*Tokenizer, error) {
 	var missing error
 	t := &wordPiece{cleaning: c, first: v, later: vocabulary{}, unknown: v.id(p.Unknown, &missing), longest: p.Longest}
 	for token, id := range v {
+		t.widest = max(t.widest, len(token))
 		if rest, ok := strings.CutPrefix(token, p.Prefix); ok {
 			t.later[rest] = id
 		}
@@ -88,10 +90,10 @@ func (t *wordPiece) split(ids []int32, word string) []int32 {
 	if utf8.RuneCountInString(word) > t.longest {
 		return append(ids, t.unknown)
 	}
-	for known, end := t.first, len(word); word != ""; {
+	for known, end := t.first, min(len(word), t.widest); word != ""; {
 		if id, ok := known[word[:end]]; ok {
 			ids, word, known = append(ids, int32(id)), word[end:], t.later
-			end = len(word)
+			end = min(len(word), t.widest)
 		} else if end--; end == 0 {
 			return append(ids[:whole], t.unknown)
 		}
