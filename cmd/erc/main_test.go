@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"strconv"
 	"testing"
@@ -25,6 +26,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("CORPUS", fixture.Path("parity", "conversations.jsonl"))
 			env.Setenv("HF_HOME", env.WorkDir+"/hf")
 			env.Setenv("HF_HUB_OFFLINE", "1")
+			env.Setenv("ONNXRUNTIME", os.Getenv("ONNXRUNTIME"))
 			env.Setenv("GOMAXPROCS", "1")
 			return nil
 		},

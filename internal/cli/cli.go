@@ -20,14 +20,14 @@ func Main() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 
-	c := &console{in: os.Stdin, out: os.Stdout, status: newStatus(os.Stderr)}
+	c := &console{in: &interruptible{ctx: ctx, r: os.Stdin}, out: os.Stdout, status: newStatus(os.Stderr)}
 	root := &cobra.Command{
 		Use:           "erc",
 		Short:         "Label how each speaker in a conversation feels, turn by turn",
 		SilenceErrors: true, SilenceUsage: true,
 	}
 	started := false
-	for _, command := range []*cobra.Command{c.train(), c.eval(), c.classify(), c.inspect(), c.doctor()} {
+	for _, command := range []*cobra.Command{c.classify(), c.train(), c.eval(), c.export(), c.inspect(), c.doctor()} {
 		run := command.RunE
 		command.RunE = func(command *cobra.Command, args []string) error {
 			started = true
@@ -58,6 +58,26 @@ type console struct {
 	in     io.Reader
 	out    io.Writer
 	status *status
+}
+
+// An interruptible stops waiting for input when its context ends.
+type interruptible struct {
+	ctx  context.Context
+	r    io.Reader
+	pipe *io.PipeReader
+}
+
+func (i *interruptible) Read(p []byte) (int, error) {
+	if i.pipe == nil {
+		var w *io.PipeWriter
+		i.pipe, w = io.Pipe()
+		context.AfterFunc(i.ctx, func() { w.CloseWithError(i.ctx.Err()) })
+		go func() {
+			_, err := io.Copy(w, i.r)
+			w.CloseWithError(err)
+		}()
+	}
+	return i.pipe.Read(p)
 }
 
 func (c *console) printJSON(v any) error {

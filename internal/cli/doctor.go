@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"github.com/erc/erc/backend/cpu"
 	"github.com/erc/erc/backend/graph"
 	"github.com/erc/erc/hub"
 )
@@ -29,14 +31,22 @@ func (c *console) doctor() *cobra.Command {
 				}
 			}
 			line("erc", fmt.Sprintf("%s, %s/%s, %d cores", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0)), nil)
-			line("libtorch", libtorch.version, try(ctx, libtorch.backend("cpu", 0)))
-			if libtorch.version != "" {
-				var missing error
-				if try(ctx, libtorch.backend("cuda", 0)) != nil {
-					missing = errors.New("optional: it needs an NVIDIA GPU, and `make build` with LIBTORCH naming a CUDA build")
+			line("cpu backend", cpu.Backend{}.Kernels()+" kernels", try(ctx, cpu.Backend{}))
+			var gpus []string
+			for _, e := range []engine{onnxRuntime, libtorch} {
+				version, err := e.version()
+				if err == nil {
+					err = try(ctx, e.backend("cpu", 0))
 				}
-				line("CUDA", "use --device cuda", missing)
+				if line(e.library, version, err); err == nil && try(ctx, e.backend("cuda", 0)) == nil {
+					gpus = append(gpus, e.library)
+				}
 			}
+			var missing error
+			if gpus == nil {
+				missing = errors.New("optional: it needs an NVIDIA GPU, and `make build` with LIBTORCH or ONNXRUNTIME naming a CUDA build")
+			}
+			line("CUDA", "use --device cuda, with "+strings.Join(gpus, " or "), missing)
 
 			cache := hub.FromEnvironment()
 			cache.Offline = true

@@ -30,7 +30,7 @@ type evalCommand struct {
 
 func (c *console) eval() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "eval (--model DIR | --method METHOD,... --folds N) PATH...",
+		Use:   "eval [--model DIR | --method METHOD,... --folds N] PATH...",
 		Short: "Score a model, or cross-validate methods, on labelled conversations",
 		Long: "Score a model, or cross-validate n-gram methods, on labelled conversations.\n" +
 			"From a folder with several splits, --model reads the test split and --folds reads all.",
@@ -50,9 +50,8 @@ func (c *console) eval() *cobra.Command {
 		e.goal.add(f)
 		e.ngram.add(f)
 	})
-	command.MarkFlagsOneRequired("model", "method")
 	command.RunE = func(command *cobra.Command, paths []string) error {
-		run, err := e.scoreModel, forFolds.refuse("--model")
+		run, err := e.scoreModel, forFolds.refuse("scoring a model")
 		if len(e.methods) > 0 {
 			run, err = e.crossValidate, forModel.refuse("--method")
 		}

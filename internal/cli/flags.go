@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -34,9 +35,10 @@ func newGroup(command *cobra.Command, add func(*pflag.FlagSet)) group {
 }
 
 // refuse returns an error if one of the flags was given, since use would ignore it.
-func (g group) refuse(use string) (err error) {
+// Those that it shares with a group that use does take are allowed.
+func (g group) refuse(use string, taken ...group) (err error) {
 	g.flags.VisitAll(func(f *pflag.Flag) {
-		if f.Changed {
+		if f.Changed && !slices.ContainsFunc(taken, func(t group) bool { return t.flags.Lookup(f.Name) != nil }) {
 			err = usagef("--%s does not apply to %s", f.Name, use)
 		}
 	})
@@ -64,16 +66,17 @@ type goalFlags struct {
 }
 
 func (g *goalFlags) add(f *pflag.FlagSet) {
-	f.StringVar(&g.preset, "preset", "meld", "the paper's metric and MPLP settings for meld, iemocap or dailydialog")
-	f.StringVar(&g.metric, "metric", "", "what to select on: weighted-f1, macro-f1, micro-f1 or accuracy (default the preset's)")
+	f.StringVar(&g.preset, "preset", "", "the paper's metric and MPLP settings for meld, iemocap or dailydialog")
+	f.StringVar(&g.metric, "metric", "", "what to select on: weighted-f1, macro-f1, micro-f1 or accuracy (default the preset's, or weighted-f1)")
 	f.Uint64Var(&g.seed, "seed", 1, "decides new weights, shuffling, dropout and folds")
 }
 
 // settings returns the preset, with what the flags change.
-func (g *goalFlags) settings() (mplp.Settings, error) {
-	s, err := mplp.Preset(g.preset)
-	if err != nil {
-		return s, usageError{err}
+func (g *goalFlags) settings() (s mplp.Settings, err error) {
+	if s = mplp.Defaults(); g.preset != "" {
+		if s, err = mplp.Preset(g.preset); err != nil {
+			return s, usageError{err}
+		}
 	}
 	if s.Seed = g.seed; g.metric != "" {
 		s.Metric = metrics.Metric(g.metric)

@@ -14,6 +14,7 @@ import (
 type input struct {
 	*console
 	format string
+	live   func(erc.Utterance) error // if set, it gets a transcript on standard input turn by turn
 }
 
 func (c *console) input(command *cobra.Command) *input {
@@ -45,7 +46,9 @@ func (in *input) read(split dataset.Split, paths ...string) ([]erc.Conversation,
 }
 
 func (in *input) readOne(path string, o dataset.Options) ([]erc.Conversation, error) {
-	if path == "-" {
+	if path == "-" && in.live != nil {
+		return dataset.Follow(in.in, "standard input", o, in.live)
+	} else if path == "-" {
 		return dataset.Decode(in.in, "standard input", o)
 	}
 	if hasSplit(path, o.Split) {

@@ -3,23 +3,22 @@ package cli
 import (
 	"encoding/csv"
 	"encoding/json"
-	"fmt"
 	"io"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/erc/erc"
 )
 
-// A writer prints one labelled conversation after another.
-type writer func(erc.Result) error
+// A writer prints labelled turns. start is the index of the first, which is above 0 if
+// they carry on from the last call.
+type writer func(r erc.Result, start int) error
 
-func newWriter(out io.Writer, format string, explain bool) (writer, error) {
+func newWriter(out io.Writer, format string, explain bool, look *look) (writer, error) {
 	switch format {
 	case "text":
-		return textWriter(out), nil
+		return look.writer(out), nil
 	case "jsonl":
 		return jsonWriter(out), nil
 	case "csv":
@@ -29,31 +28,6 @@ func newWriter(out io.Writer, format string, explain bool) (writer, error) {
 		return csvWriter(out), nil
 	}
 	return nil, usagef("unknown output %q: use text, jsonl or csv", format)
-}
-
-func textWriter(out io.Writer) writer {
-	gap := ""
-	return func(r erc.Result) error {
-		w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-		fmt.Fprintf(w, "%sconversation %s\n", gap, plain(r.Conversation.ID))
-		gap = "\n"
-		for i, u := range r.Conversation.Utterances {
-			p := r.Predictions[i]
-			fmt.Fprintf(w, "%s\t%3.0f%%\t%s\n", plain(p.Label), 100*p.Confidence, said(u.Speaker, u.Text))
-			for _, e := range p.Evidence {
-				source := strings.TrimSpace(string(e.Kind) + " " + plain(e.Label))
-				fmt.Fprintf(w, "\t\t  %.2f %s | %s\n", e.Weight, source, said(e.Speaker, e.Text))
-			}
-		}
-		return w.Flush()
-	}
-}
-
-func said(speaker, text string) string {
-	if speaker == "" {
-		return plain(text)
-	}
-	return plain(speaker + ": " + text)
 }
 
 func jsonWriter(out io.Writer) writer {
@@ -71,13 +45,13 @@ func jsonWriter(out io.Writer) writer {
 	}
 	e := json.NewEncoder(out)
 	e.SetEscapeHTML(false)
-	return func(r erc.Result) error {
+	return func(r erc.Result, start int) error {
 		for i, u := range r.Conversation.Utterances {
 			p, scores := r.Predictions[i], map[string]float64{}
 			for _, s := range p.Scores {
 				scores[s.Label] = s.Probability
 			}
-			if err := e.Encode(line{r.Conversation.ID, i, u.ID, u.Time, u.Speaker, u.Text, p.Label, p.Confidence, scores, p.Evidence}); err != nil {
+			if err := e.Encode(line{r.Conversation.ID, start + i, u.ID, u.Time, u.Speaker, u.Text, p.Label, p.Confidence, scores, p.Evidence}); err != nil {
 				return err
 			}
 		}
@@ -87,11 +61,11 @@ func jsonWriter(out io.Writer) writer {
 
 func csvWriter(out io.Writer) writer {
 	rows := [][]string{{"conversation", "index", "id", "speaker", "text", "label", "confidence"}}
-	return func(r erc.Result) error {
+	return func(r erc.Result, start int) error {
 		for i, u := range r.Conversation.Utterances {
 			p := r.Predictions[i]
 			rows = append(rows, []string{
-				inert(r.Conversation.ID), strconv.Itoa(i), inert(u.ID), inert(u.Speaker), inert(u.Text),
+				inert(r.Conversation.ID), strconv.Itoa(start + i), inert(u.ID), inert(u.Speaker), inert(u.Text),
 				inert(p.Label), strconv.FormatFloat(p.Confidence, 'f', 4, 64),
 			})
 		}

@@ -8,8 +8,6 @@ import (
 )
 
 func init() {
-	libtorch.version = torch.Version()
-	libtorch.backend = func(device string, threads int) graph.TrainingBackend {
-		return torch.Backend{Device: device, Threads: threads}
-	}
+	libtorch.version = func() (string, error) { return torch.Version(), nil }
+	libtorch.backend = func(device string, threads int) graph.Backend { return torch.Backend{Device: device, Threads: threads} }
 }

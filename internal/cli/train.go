@@ -36,9 +36,12 @@ type trainCommand struct {
 	task                       task
 	method, trainPath, devPath string
 	goal                       goalFlags
-	mplp                       mplpFlags
 	ngram                      ngramFlags
-	forMPLP, forNGrams         group
+	neural                     neuralFlags
+	mplp                       mplpFlags
+	compact                    compactFlags
+
+	forNGrams, forNeural, forMPLP, forCompact group
 }
 
 func (c *console) train() *cobra.Command {
@@ -47,14 +50,15 @@ func (c *console) train() *cobra.Command {
 		Use:   "train --method METHOD --train PATH --out DIR",
 		Short: "Train a model on labelled conversations",
 		Long: "Train a model on labelled conversations, tune and calibrate it on the dev data, and save it as a folder.\n" +
-			"If MPLP's training is stopped, the same command resumes it.",
+			"If the training of mplp or compact is stopped, the same command resumes it.",
 		Example: "  erc train --method linear --train chats.jsonl --out model\n" +
+			"  erc train --method compact --train chats.jsonl --out model\n" +
 			"  erc train --method mplp --preset meld --train train_sent_emo.csv --dev dev_sent_emo.csv --out model",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return t.run(command.Context()) },
 	}
 	f := command.Flags()
-	f.StringVar(&t.method, "method", "", fmt.Sprintf("mplp, or one of %s", ngram.Methods()))
+	f.StringVar(&t.method, "method", "", fmt.Sprintf("mplp, compact, or one of %s", ngram.Methods()))
 	f.StringVar(&t.trainPath, "train", "", "the training corpus: a file or a folder")
 	f.StringVar(&t.devPath, "dev", "", "the dev corpus (default the folder's dev split, or a tenth of the training corpus)")
 	t.input = c.input(command)
@@ -62,7 +66,9 @@ func (c *console) train() *cobra.Command {
 	f.BoolVar(&t.task.force, "force", false, "replace a model that is already there")
 	t.goal.add(f)
 	f.StringArrayVar(&t.goal.exclude, "exclude", nil, "leave this `label` out of the metric")
-	t.forNGrams, t.forMPLP = newGroup(command, t.ngram.add), newGroup(command, t.mplp.add)
+	t.forNGrams, t.forNeural = newGroup(command, t.ngram.add), newGroup(command, t.neural.add)
+	t.forCompact, t.forMPLP, t.neural.given = newGroup(command, t.compact.add), newGroup(command, t.mplp.add), f
+	f.Lookup("epochs").Usage = "how often linear or compact reads its data (default by its size)"
 	required(command, "method", "train", "out")
 	command.MarkFlagsMutuallyExclusive("base", "stage1")
 	return command
@@ -74,14 +80,22 @@ func (t *trainCommand) run(ctx context.Context) error {
 		return err
 	}
 	var fit trainer
-	unused := t.forMPLP
-	if t.method == "mplp" {
-		fit, err = t.mplp.trainer(goal, t.status)
-		unused = t.forNGrams
-	} else {
+	var taken []group
+	switch t.method {
+	case "mplp":
+		fit, err = t.mplp.trainer(goal, &t.neural, t.status)
+		taken = []group{t.forNeural, t.forMPLP}
+	case "compact":
+		fit, err = t.compact.trainer(goal, &t.neural, t.status)
+		taken = []group{t.forNeural, t.forCompact}
+	default:
 		fit, err = t.ngram.trainer(t.method, goal)
+		taken = []group{t.forNGrams}
 	}
-	if err := cmp.Or(err, unused.refuse("--method "+t.method)); err != nil {
+	for _, g := range []group{t.forNGrams, t.forNeural, t.forMPLP, t.forCompact} {
+		err = cmp.Or(err, g.refuse("--method "+t.method, taken...))
+	}
+	if err != nil {
 		return err
 	}
 	if err := t.readData(); err != nil {
