@@ -1,5 +1,5 @@
-# Runs a command with libtorch, which it installs the first time.
-TORCH := sh scripts/libtorch.sh
+# Runs a command with ONNX Runtime and libtorch, which it installs the first time.
+NATIVE := sh scripts/onnxruntime.sh sh scripts/libtorch.sh
 CACHE := $(or $(ERC_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/erc)
 
 # The BART for demo, bench and oracle.
@@ -10,10 +10,11 @@ PYTHON ?= $(CACHE)/peers/bin/python
 GOLANGCI := $(CACHE)/golangci-lint-2.14.0/golangci-lint
 LINTERS := $(CACHE)/linters/bin
 
-.PHONY: build demo test race lint bench oracle
+.PHONY: build demo test race portable lint bench oracle pretrained
 
 build:
-	$(TORCH) go build -tags libtorch -o bin/erc ./cmd/erc
+	$(NATIVE) sh -c 'go build -tags libtorch -o bin/erc \
+		-ldflags "-X \"github.com/erc/erc/backend/onnx.builtWith=$$ONNXRUNTIME\"" ./cmd/erc'
 
 demo: build demo-model/erc.json
 	bin/erc classify --model demo-model examples/new-chat.jsonl
@@ -24,27 +25,45 @@ demo-model/erc.json: | build
 
 test:
 	CGO_ENABLED=0 go build ./...
-	$(TORCH) go test -tags libtorch ./...
+	$(NATIVE) go test -tags libtorch ./...
 
 race:
-	$(TORCH) go test -tags libtorch -race -short ./...
+	$(NATIVE) go test -tags libtorch -race -short ./...
+
+# Builds for every system without cgo, and runs the NEON kernels, with and without the dot product.
+portable:
+	for os in linux darwin windows; do for arch in amd64 arm64; do \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -o /dev/null ./cmd/erc || exit 1; done; done
+	GOARCH=arm64 go vet ./backend/cpu/...
+	GOARCH=arm64 go test -exec qemu-aarch64 -run /neon ./backend/cpu/...
+	GOARCH=arm64 go test -exec 'qemu-aarch64 -cpu cortex-a53' -run /neon ./backend/cpu/internal/kernel
 
 lint: $(GOLANGCI) $(LINTERS)/mypy
-	$(TORCH) go vet -tags libtorch ./...
-	$(TORCH) $(GOLANGCI) run
-	$(TORCH) sh -c '$${CXX:-c++} -std=c++17 -fsyntax-only -Wall -Wextra -Werror -isystem "$$LIBTORCH/include" \
+	$(NATIVE) go vet -tags libtorch ./...
+	$(NATIVE) $(GOLANGCI) run
+	$(NATIVE) sh -c '$${CXX:-c++} -std=c++17 -fsyntax-only -Wall -Wextra -Werror -isystem "$$LIBTORCH/include" \
 		-isystem "$$LIBTORCH/include/torch/csrc/api/include" backend/torch/*.cpp'
+	cd bench/hugot && CGO_ENABLED=0 go vet && CGO_ENABLED=0 $(GOLANGCI) run
+	cd "$$(mktemp -d)" && go -C "$(CURDIR)" build -o "$$PWD/gen" ./backend/cpu/internal/kernel/gen && ./gen && \
+		for file in kernels_*; do cmp $$file "$(CURDIR)/backend/cpu/internal/kernel/$$file" || exit 1; done
 	$(LINTERS)/ruff check
 	$(LINTERS)/ruff format --check
 	$(LINTERS)/mypy
 
-# These two need ERC_DATA; see docs/contributing.md.
+# These three need ERC_DATA; see docs/contributing.md.
 bench: $(PYTHON)
-	$(TORCH) go run -tags libtorch ./bench -python $(PYTHON) -base $(BASE)
+	$(NATIVE) go run -tags libtorch ./bench -python $(PYTHON) -base $(BASE) $(BENCH)
 
-oracle: $(PYTHON)
+oracle: $(PYTHON) build
+	bin/erc export --model testdata/models/mplp-format1 --onnx --keep-text --force --out "$(CACHE)/oracle/onnx"
+	bin/erc classify --model "$(CACHE)/oracle/onnx" --output jsonl testdata/parity/conversations.jsonl >"$(CACHE)/oracle/onnx.jsonl"
+	$(PYTHON) oracle/exported.py "$(CACHE)/oracle/onnx" "$(CACHE)/oracle/onnx.jsonl" 1e-4
+	$(PYTHON) oracle/encoders.py "$(ERC_DATA)" "$(CACHE)/oracle"
 	$(PYTHON) oracle/vectors.py "$(ERC_DATA)" $(BASE) "$(CACHE)/oracle"
-	ERC_ORACLE="$(CACHE)/oracle" $(TORCH) go test -tags libtorch -count=1 -v -run Real ./...
+	ERC_ORACLE="$(CACHE)/oracle" $(NATIVE) go test -tags libtorch -count=1 -v -run Real ./...
+
+pretrained:
+	$(NATIVE) go run -tags libtorch ./pretrained/recipe -work "$(CACHE)/pretrained"
 
 $(GOLANGCI):
 	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.14.0

@@ -5,6 +5,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"flag"
@@ -18,7 +19,6 @@ import (
 	"time"
 
 	"github.com/erc/erc"
-	"github.com/erc/erc/dataset"
 	"github.com/erc/erc/retriever"
 )
 
@@ -27,7 +27,11 @@ var (
 	base   = flag.String("base", "facebook/bart-large", "the BART to time")
 	python = flag.String("python", "python3", "a Python with oracle/requirements.txt; empty to time erc alone")
 	steps  = flag.Int("steps", 6, "training steps to time in each stage")
-	only   = flag.String("only", "bm25,ngram,mplp", "the comparisons to run")
+	only   = flag.String("only", "bm25,bertscore,ngram,training,embedded", "the comparisons to run; also serving and encoders")
+
+	model    = flag.String("model", "", "a trained MPLP folder, for serving")
+	backend  = flag.String("backend", "cpu", "for serve, which is serving's work for one backend")
+	encoders = flag.String("encoders", "bm25,"+retriever.DefaultEncoder, "those whose hits to judge")
 )
 
 func main() {
@@ -44,7 +48,10 @@ func run(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	comparisons := map[string]func(context.Context, string) error{"bm25": compareBM25, "ngram": compareNGrams, "mplp": compareMPLP}
+	comparisons := map[string]func(context.Context, string) error{
+		"bm25": compareBM25, "bertscore": compareBERTScore, "encoders": compareEncoders, "ngram": compareNGrams,
+		"training": compareTraining, "serving": compareServing, "serve": serve, "embedded": compareEmbedded,
+	}
 	for name := range strings.SplitSeq(*only, ",") {
 		compare, ok := comparisons[name]
 		if !ok {
@@ -59,21 +66,33 @@ func run(ctx context.Context) error {
 
 // peer runs a script of this folder and returns its figures.
 func peer(ctx context.Context, script string, args ...string) (map[string]float64, error) {
-	var figures map[string]float64
 	if *python == "" {
-		return figures, nil
+		return nil, nil
 	}
-	command := exec.CommandContext(ctx, *python, slices.Concat([]string{filepath.Join("bench", script)}, args)...)
+	return figures(exec.CommandContext(ctx, *python, slices.Concat([]string{filepath.Join("bench", script)}, args)...))
+}
+
+// peerOn is peer for a job whose first argument is a corpus.
+func peerOn(ctx context.Context, dir string, conversations []erc.Conversation, script, job string, args ...string) (map[string]float64, error) {
+	path := filepath.Join(dir, "corpus.jsonl")
+	if err := share(path, conversations); err != nil {
+		return nil, err
+	}
+	return peer(ctx, script, append([]string{job, path}, args...)...)
+}
+
+// figures reads the JSON object on a command's last line.
+func figures(command *exec.Cmd) (all map[string]float64, _ error) {
 	command.Stderr = os.Stderr
 	out, err := command.Output()
 	if err != nil {
 		return nil, err
 	}
-	return figures, json.Unmarshal(out, &figures)
+	return all, json.Unmarshal(out[bytes.LastIndexByte(bytes.TrimSpace(out), '\n')+1:], &all)
 }
 
 func report(work string, ours time.Duration, rival string, seconds float64) {
-	fmt.Printf("%-34s erc %7.2f s   %-16s %7.2f s   ratio %5.2f\n", work, ours.Seconds(), rival, seconds, seconds/ours.Seconds())
+	fmt.Printf("%-36s erc %7.2f s   %-16s %7.2f s   ratio %5.2f\n", work, ours.Seconds(), rival, seconds, seconds/ours.Seconds())
 }
 
 // share writes conversations for the peer to read.
@@ -89,32 +108,4 @@ func share(path string, conversations []erc.Conversation) error {
 		}
 	}
 	return os.WriteFile(path, text, 0o600)
-}
-
-func compareBM25(ctx context.Context, dir string) error {
-	conversations, err := dataset.Read(filepath.Join(*data, "dailydialog", "train"), dataset.Options{})
-	if err != nil {
-		return err
-	}
-	var corpus erc.Corpus
-	for _, c := range conversations {
-		corpus.Utterances = append(corpus.Utterances, c.Utterances...)
-	}
-	start := time.Now()
-	searcher, err := retriever.BM25{}.Index(ctx, corpus)
-	if err != nil {
-		return err
-	}
-	if _, err := searcher.(erc.BatchSearcher).SearchAll(ctx, corpus.Utterances, 5); err != nil {
-		return err
-	}
-	ours := time.Since(start)
-
-	path := filepath.Join(dir, "dailydialog.jsonl")
-	if err := share(path, conversations); err != nil {
-		return err
-	}
-	theirs, err := peer(ctx, "mplp_peers.py", "bm25", path)
-	report(fmt.Sprintf("BM25 top 5, %d queries", len(corpus.Utterances)), ours, "bm25s", theirs["bm25"])
-	return err
 }

@@ -1,23 +1,28 @@
 """Times the peers for bench/main.go, and prints one JSON object of seconds.
 
-python bench/mplp_peers.py train BASE CORPUS GLOSSES authors|tuned
-python bench/mplp_peers.py classify BASE CORPUS GLOSSES
+python bench/mplp_peers.py train CORPUS BASE GLOSSES authors|tuned
+python bench/mplp_peers.py classify CORPUS BASE
 python bench/mplp_peers.py bm25 CORPUS
 """
 
 import json
+import os
 import random
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "oracle"))
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import bm25s
+import onnxruntime
 import torch
-from reference import MPLP, Optimiser, Turn, read_turns, retrieve, words
+from reference import MPLP, Optimiser, Turn, padded, read_turns, retrieve, words
 
 BATCH = 8
 
@@ -28,17 +33,17 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def load(base: str, corpus: str, glosses: str) -> tuple[MPLP, list[Turn]]:
-    model, turns = MPLP(Path(base), json.loads(Path(glosses).read_text())), read_turns(Path(corpus))
+def load(base: str, corpus: str, glosses: dict[str, str]) -> tuple[MPLP, list[Turn]]:
+    model, turns = MPLP(Path(base), glosses), read_turns(Path(corpus))
     retrieve(turns, 3)
     for turn in turns:
         turn.feature = torch.randn(model.model.config.d_model)
     return model, turns
 
 
-def train(base: str, corpus: str, glosses: str, way: str) -> dict[str, float]:
+def train(corpus: str, base: str, glosses: str, way: str) -> dict[str, float]:
     """Times one epoch of each stage, after a step that is not counted."""
-    model, turns = load(base, corpus, glosses)
+    model, turns = load(base, corpus, json.loads(Path(glosses).read_text()))
     model.pad, model.one_pass = way == "authors", way == "tuned"
     labelled = [t for t in turns if t.label]
     random.Random(1).shuffle(labelled)
@@ -55,20 +60,68 @@ def train(base: str, corpus: str, glosses: str, way: str) -> dict[str, float]:
     return seconds
 
 
-@torch.inference_mode()
-def classify(base: str, corpus: str, glosses: str) -> dict[str, float]:
-    """Times both stages on batches sorted by length, with retrieval for free, and keeps the better batch size."""
-    model, turns = load(base, corpus, glosses)
-    model.eval()
-    ordered = sorted(turns, key=lambda t: len(model.text.context(t)))
+def session(path: str) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    return onnxruntime.InferenceSession(path, options)
 
-    def both(examples: list[Turn], size: int) -> None:
+
+class Pass(torch.nn.Module):
+    """BART from token embeddings, which both stages can use."""
+
+    def __init__(self, bart: Any) -> None:
+        super().__init__()
+        self.bart = bart
+
+    def forward(self, embeddings: torch.Tensor, mask: torch.Tensor, decoder: torch.Tensor) -> Any:
+        return self.bart(inputs_embeds=embeddings, attention_mask=mask, decoder_input_ids=decoder).last_hidden_state
+
+
+def use_onnx(model: Any, folder: str) -> None:
+    """Replaces the model's passes with torch.onnx.export's, in float32."""
+    ids, mask = padded([[5] * 9, [5] * 4])
+    example, names = (model.model.encoder.embed_tokens(ids), mask, ids[:, :3]), ["embeddings", "mask", "decoder"]
+    axes = {name: {0: "batch", 1: "steps" if name == "decoder" else "tokens"} for name in names}
+    torch.onnx.export(
+        Pass(model.model).eval(), example, f"{folder}/bart.onnx", input_names=names, dynamic_axes=axes, dynamo=False
+    )
+    bart = session(f"{folder}/bart.onnx")
+
+    def decode(decoder: list[list[int]], mask: torch.Tensor, **encoder: torch.Tensor) -> Any:
+        embeddings = (
+            encoder["inputs_embeds"]
+            if "inputs_embeds" in encoder
+            else model.model.encoder.embed_tokens(encoder["input_ids"])
+        )
+        return torch.from_numpy(
+            bart.run(None, {n: t.numpy() for n, t in zip(names, (embeddings, mask, padded(decoder)[0]), strict=True)})[0]
+        )
+
+    model.decode = decode
+
+
+@torch.no_grad()
+def classify(corpus: str, base: str) -> dict[str, float]:
+    """Times both stages on batches sorted by length, with retrieval for free, and one message at a time."""
+    model, turns = load(base, corpus, dict.fromkeys("abcdefg", ""))
+    ordered = sorted(turns, key=lambda t: len(model.text.context(t)))
+    live = [t for t in turns if t.conversation in list(dict.fromkeys(t.conversation for t in turns))[:2]]
+
+    def both(model: MPLP, examples: list[Turn], size: int) -> None:
         model.set_features(examples, size)
         for start in range(0, len(examples), size):
             model.stage2(examples[start : start + size], None)
 
-    both(ordered[:BATCH], BATCH)
-    return {"classify": min(timed(partial(both, ordered, size)) for size in (BATCH, 2 * BATCH))}
+    def bulk(model: MPLP, *sizes: int) -> float:
+        both(model, ordered[:BATCH], BATCH)
+        return min(timed(partial(both, model, ordered, size)) for size in (BATCH, *sizes))
+
+    seconds = {"tuned PyTorch": bulk(model.eval(), 2 * BATCH)}
+    seconds["message"] = timed(partial(both, model, live, 1)) / len(live)
+    seconds["PyTorch int8"] = bulk(torch.ao.quantization.quantize_dynamic(model, {torch.nn.Linear}))
+    with tempfile.TemporaryDirectory() as folder:
+        use_onnx(model, folder)
+        return seconds | {"plain ONNX": bulk(model)}
 
 
 def bm25(corpus: str) -> dict[str, float]:

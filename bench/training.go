@@ -15,7 +15,6 @@ import (
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/torch"
-	"github.com/erc/erc/dataset"
 	"github.com/erc/erc/hub"
 	"github.com/erc/erc/mplp"
 	"github.com/erc/erc/paraphrase"
@@ -23,7 +22,7 @@ import (
 
 // sample returns every 30th dialogue of MELD's test set, with the labels of n turns left on.
 func sample(n int) (conversations []erc.Conversation, turns int, err error) {
-	all, err := dataset.Read(filepath.Join(*data, "meld", "test_sent_emo.csv"), dataset.Options{})
+	all, err := meld("test")
 	var labels []*string
 	for group := range slices.Chunk(all, 30) {
 		conversations = append(conversations, group[0])
@@ -42,10 +41,9 @@ func sample(n int) (conversations []erc.Conversation, turns int, err error) {
 	return conversations, len(labels), err
 }
 
-func compareMPLP(ctx context.Context, dir string) (err error) {
+func compareTraining(ctx context.Context, dir string) (err error) {
 	j := mplp.Job{Settings: mplp.Defaults(), Backend: torch.Backend{}, Out: filepath.Join(dir, "model"), CheckpointEvery: time.Hour}
-	var turns int
-	if j.Train, turns, err = sample(*steps * j.Settings.BatchSize); err != nil {
+	if j.Train, _, err = sample(*steps * j.Settings.BatchSize); err != nil {
 		return err
 	}
 	if j.Base, err = hub.Fetch(ctx, *base, nil); err != nil {
@@ -67,7 +65,7 @@ func compareMPLP(ctx context.Context, dir string) (err error) {
 		return err
 	}
 	for _, way := range []string{"tuned", "authors"} {
-		theirs, err := peer(ctx, "mplp_peers.py", "train", j.Base, corpus, glosses, way)
+		theirs, err := peer(ctx, "mplp_peers.py", "train", corpus, j.Base, glosses, way)
 		if err != nil {
 			return err
 		}
@@ -76,14 +74,7 @@ func compareMPLP(ctx context.Context, dir string) (err error) {
 			report(work, stages[stage], way+" PyTorch", theirs[fmt.Sprint("stage", i+1)])
 		}
 	}
-
-	ours, err := timeClassifying(ctx, j)
-	if err != nil {
-		return err
-	}
-	theirs, err := peer(ctx, "mplp_peers.py", "classify", j.Base, corpus, glosses)
-	report(fmt.Sprintf("classify %d utterances", turns), ours, "tuned PyTorch", theirs["classify"])
-	return err
+	return nil
 }
 
 // timeTraining returns the time from the start of each stage's first step to the end of its last.
@@ -98,19 +89,4 @@ func timeTraining(ctx context.Context, j mplp.Job) (map[string]time.Duration, er
 	}
 	_, err := mplp.Train(ctx, j)
 	return took, err
-}
-
-func timeClassifying(ctx context.Context, j mplp.Job) (time.Duration, error) {
-	m, err := erc.Open(ctx, j.Out, erc.WithBackend(j.Backend))
-	if err != nil {
-		return 0, err
-	}
-	defer m.Close()
-	start := time.Now()
-	for _, err := range erc.ClassifyEach(ctx, m, slices.Values(j.Train)) {
-		if err != nil {
-			return 0, err
-		}
-	}
-	return time.Since(start), nil
 }
