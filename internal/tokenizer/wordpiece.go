@@ -1,6 +1,7 @@
 package tokenizer
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -101,11 +102,22 @@ func (t *wordPiece) split(ids []int32, word string) []int32 {
 	return ids
 }
 
-// Hugging Face's tokenizers knows the categories of Unicode 8 alone.
-var categorised = rangetable.Assigned("8.0.0")
+// Hugging Face's tokenizers has the categories of Unicode 8, a few of which have changed since.
+var (
+	categorised = rangetable.Assigned("8.0.0")
+	formerly    = map[rune]*unicode.RangeTable{
+		0x166D: unicode.P, 0x1734: unicode.Mn, 0x1885: unicode.Lo, 0x1886: unicode.Lo, 0xA9BD: unicode.Mc, 0x111C9: unicode.P,
+	}
+)
 
 func in(r rune, categories ...*unicode.RangeTable) bool {
-	return r >= utf8.RuneSelf && unicode.In(r, categories...) && unicode.Is(categorised, r)
+	if r < utf8.RuneSelf {
+		return false
+	}
+	if former, changed := formerly[r]; changed {
+		return slices.Contains(categories, former)
+	}
+	return unicode.In(r, categories...) && unicode.Is(categorised, r)
 }
 
 func isControl(r rune) bool {
