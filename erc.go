@@ -42,6 +42,15 @@ type Prediction struct {
 	Evidence   []Evidence // only with [WithEvidence], since it quotes people
 }
 
+// Probabilities returns the scores by label.
+func (p Prediction) Probabilities() map[string]float64 {
+	byLabel := make(map[string]float64, len(p.Scores))
+	for _, s := range p.Scores {
+		byLabel[s.Label] = s.Probability
+	}
+	return byLabel
+}
+
 // A Score is a label's probability.
 type Score struct {
 	Label       string

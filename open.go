@@ -57,6 +57,7 @@ func Register(kind string, open Opener) { openers.Store(kind, open) }
 type Model struct {
 	classifier Classifier
 	info       Info
+	digest     string
 	trainedOn  []uint64 // sorted fingerprints
 }
 
@@ -94,7 +95,8 @@ func OpenFS(ctx context.Context, files fs.FS, options ...Option) (*Model, error)
 		return nil, err
 	}
 	trainedOn, err := folder.TrainedOn(files)
-	if err != nil {
+	digest, digestErr := folder.ManifestDigest(files)
+	if err := errors.Join(err, digestErr); err != nil {
 		return nil, err
 	}
 	open, ok := openers.Load(info.Kind)
@@ -105,7 +107,7 @@ func OpenFS(ctx context.Context, files fs.FS, options ...Option) (*Model, error)
 	if err != nil {
 		return nil, err
 	}
-	return &Model{classifier: c, info: info, trainedOn: trainedOn}, nil
+	return &Model{classifier: c, info: info, digest: digest, trainedOn: trainedOn}, nil
 }
 
 // Labels implements [Classifier].
@@ -121,6 +123,18 @@ func (m *Model) Info() Info {
 	info := m.info
 	info.Labels, info.Settings = slices.Clone(info.Labels), slices.Clone(info.Settings)
 	return info
+}
+
+// Digest names the folder's contents. It changes with any setting, label or weight.
+func (m *Model) Digest() string { return m.digest }
+
+// Window returns how many earlier turns can change a prediction: [MaxTurns], unless the
+// model is a [Stepper].
+func (m *Model) Window() int {
+	if s, ok := m.classifier.(Stepper); ok {
+		return s.Window()
+	}
+	return MaxTurns
 }
 
 // TrainedOn reports whether a training conversation had c's [Conversation.Fingerprint].

@@ -44,50 +44,81 @@ func decode(text string) ([]erc.Conversation, error) {
 
 const meldHeader = "Sr No.,Utterance,Speaker,Emotion,Sentiment,Dialogue_ID,Utterance_ID\n"
 
-func TestFormats(t *testing.T) {
-	for name, c := range map[string]struct{ text, want string }{
-		"lines, interleaved": {
-			`{"conversation": 7, "speaker": "A", "text": " Hi ", "label": "Joy"}` + "\n\n" +
-				`{"conversation": "x", "text": 42, "label": null}` + "\n" +
-				`{"conversation": "7", "speaker": "B", "text": "", "label": "joy "}`,
-			"7[A|Hi|joy, B||joy] x[|42|]",
-		},
-		"lines, of conversations": {
-			`{"id": "a", "utterances": [{"speaker": "A", "text": "Hi"}]}` + "\n" + `{"utterances": [{"text": "Yo"}]}`,
-			"a[A|Hi|] 2[|Yo|]",
-		},
-		"lines, with accents written two ways": {
-			`{"conversation": "é", "speaker": "Zoé", "text": "", "label": "fâché"}` + "\n" +
-				`{"conversation": "e\u0301", "speaker": "Zoe\u0301", "text": "", "label": "fâche\u0301"}`,
-			"é[Zoé||fâché, Zoé||fâché]",
-		},
-		"IEMOCAP": {
-			`[[{"text": "", "speaker": "M"}, {"text": "No!", "speaker": "F", "label": "fru"}], [], [{"text": "Yes", "speaker": "M", "label": "exc"}]]`,
-			"1[M||, F|No!|fru] 3[M|Yes|exc]",
-		},
-		"MELD, out of order and in the earlier edition": {
-			meldHeader + "1,It\u0092s late\u0085,Ana,anger,negative,0,10\n2,\"Yes, \"\"late\"\"\",Ben,joy,positive,2,0\n3,Hi,Ben,neutral,neutral,0,9\n",
-			`0[Ben|Hi|neutral, Ana|It’s late…|anger] 2[Ben|Yes, "late"|joy]`,
-		},
-		"MELD, from a spreadsheet": {
-			"My export;;\n\nutterance; SPEAKER;dialogue_id;utterance_id;\n;;;;\n\"Two\nlines\";Ana;1.0;0\n",
-			"1[Ana|Two\nlines|]",
-		},
-		"EmoryNLP": {
-			"Utterance,Speaker,Emotion,Scene_ID,Utterance_ID,Season,Episode,Start_Time,End_Time\n" +
-				"Hi,['Ana Bell'],Joyful,1,1,1,2,0,0\nYo,\"['Ben', \"\"Cy O'Neil\"\"]\",Mad,1,1,1,3,0,0\n",
-			"1-2-1[Ana Bell|Hi|Joyful] 1-3-1[Ben and Cy O'Neil|Yo|Mad]",
-		},
-	} {
-		utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(c.text)
-		require.NoError(t, err)
-		for _, text := range []string{c.text, "\uFEFF" + c.text, strings.ReplaceAll(c.text, "\n", "\r\n"), strings.ReplaceAll(c.text, "\n", "\r"), utf16} {
-			got, err := dataset.Decode(iotest.OneByteReader(strings.NewReader(text)), "f", dataset.Options{})
-			require.NoError(t, err, name)
-			assert.Equal(t, c.want, brief(got), name)
+// resaved returns a text as other programs would save it.
+func resaved(t *testing.T, text string) []string {
+	t.Helper()
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	require.NoError(t, err)
+	return []string{text, "\uFEFF" + text, "\n" + text + "\n\n", strings.ReplaceAll(text, "\n", "\r\n"), strings.ReplaceAll(text, "\n", "\r"), utf16}
+}
+
+// A sample is a file, and its conversations as brief writes them.
+type sample struct{ text, want string }
+
+// readsAs checks samples however they are saved, read whole and as a stream.
+func readsAs(t *testing.T, o dataset.Options, samples map[string]sample) {
+	t.Helper()
+	for name, c := range samples {
+		for _, text := range resaved(t, c.text) {
+			got, err := dataset.Decode(iotest.OneByteReader(strings.NewReader(text)), "f", o)
+			if assert.NoError(t, err, name) {
+				assert.Equal(t, c.want, brief(got), name)
+			}
+		}
+		streamed, err := joined(dataset.Stream(filepath.Join(fixture.Write(t, map[string]string{"f": c.text}), "f"), dataset.StreamOptions{Options: o}))
+		require.NoError(t, err, name)
+		whole, _ := dataset.Decode(strings.NewReader(c.text), "f", o)
+		assert.ElementsMatch(t, whole, streamed, name)
+	}
+}
+
+// refuses checks that each file gets its error, which quotes no text.
+func refuses(t *testing.T, o dataset.Options, files map[string]string) {
+	t.Helper()
+	for text, want := range files {
+		_, err := dataset.Decode(strings.NewReader(text), "f", o)
+		if assert.ErrorContains(t, err, want, "%.80q", text) {
+			assert.NotContains(t, err.Error(), "secret")
 		}
 	}
 }
+
+var corpora = map[string]sample{
+	"lines, interleaved": {
+		`{"conversation": 7, "speaker": "A", "text": " Hi ", "label": "Joy"}` + "\n\n" +
+			`{"conversation": "x", "text": 42, "label": null}` + "\n" +
+			`{"conversation": "7", "speaker": "B", "text": "", "label": "joy "}`,
+		"7[A|Hi|joy, B||joy] x[|42|]",
+	},
+	"lines, of conversations": {
+		`{"id": "a", "utterances": [{"speaker": "A", "text": "Hi"}]}` + "\n" + `{"utterances": [{"text": "Yo"}]}`,
+		"a[A|Hi|] 2[|Yo|]",
+	},
+	"lines, with accents written two ways": {
+		`{"conversation": "é", "speaker": "Zoé", "text": "", "label": "fâché"}` + "\n" +
+			`{"conversation": "e\u0301", "speaker": "Zoe\u0301", "text": "", "label": "fâche\u0301"}`,
+		"é[Zoé||fâché, Zoé||fâché]",
+	},
+	"IEMOCAP": {
+		`[[{"text": "", "speaker": "M"}, {"text": "No!", "speaker": "F", "label": "fru"}], [], [{"text": "Yes", "speaker": "M", "label": "exc"}]]`,
+		"1[M||, F|No!|fru] 3[M|Yes|exc]",
+	},
+	"MELD, out of order and in the earlier edition": {
+		meldHeader + "1,It\u0092s late\u0085,Ana,anger,negative,0,10\n2,\"Yes, \"\"late\"\"\",Ben,joy,positive,2,0\n3,Hi,Ben,neutral,neutral,0,9\n",
+		`0[Ben|Hi|neutral, Ana|It’s late…|anger] 2[Ben|Yes, "late"|joy]`,
+	},
+	"MELD, from a spreadsheet": {
+		"My export;;\n\nutterance; SPEAKER;dialogue_id;utterance_id;\n;;;;\n\"Two\nlines\";Ana;1.0;0\n",
+		"1[Ana|Two\nlines|]",
+	},
+	"EmoryNLP": {
+		"Utterance,Speaker,Emotion,Scene_ID,Utterance_ID,Season,Episode,Start_Time,End_Time\n" +
+			"Hi,['Ana Bell'],Joyful,1,1,1,2,0,0\nYo,\"['Ben', \"\"Cy O'Neil\"\"]\",Mad,1,1,1,3,0,0\n",
+		"1-2-1[Ana Bell|Hi|Joyful] 1-3-1[Ben and Cy O'Neil|Yo|Mad]",
+	},
+}
+
+func TestCorpora(t *testing.T) { readsAs(t, dataset.Options{}, corpora) }
 
 func TestIDAndTime(t *testing.T) {
 	got, err := decode(`{"id": 5, "text": "Hi", "time": "2026-03-14T09:26:53Z"}`)
@@ -97,31 +128,28 @@ func TestIDAndTime(t *testing.T) {
 
 func TestErrorsNameFileLineAndCause(t *testing.T) {
 	const ok = `{"text": "secret"}` + "\n"
-	for text, want := range map[string]string{
-		" \n":                              "f: the file is empty",
-		"[]":                               "f: the file has no utterance",
-		"a secret\n":                       "f: its format is none of",
-		ok + `{"text": "secret`:            "f:2: bad JSON",
-		ok + `{"message": "secret"}`:       `f:2: utterance 2 of conversation "1" has no "text"`,
-		ok + `{"text": ["secret"]}`:        "f:2: bad JSON: a list or an object",
-		ok + `{"text": "", "time": "9am"}`: `f:2: "time" is not written like`,
-		ok + "\"secret\"":                  "f:2: a JSON string stands where",
-		ok + "{\"text\": \"caf\xe9\"}":     "f:2: this is not UTF-8",
-		`{"conversation": 1, "text": ""}` + "\n" + ok: `f:2: there is no "conversation"`,
-		"[\n" + ok + "]":                         "f:2: bad JSON: this is not a list of conversations",
-		"[[\n" + ok:                              "f:2: the JSON is cut short",
-		"[[" + ok + "]]\n[]":                     "f:3: more follows",
-		meldHeader + "1,a, secret,A,joy,x,0,0\n": "f:2: the row has 8 cells and the header 7",
-		meldHeader + "1,\"secret,A,joy,x,0,0\n":  "f:2: extraneous or missing \"",
-		meldHeader + "1,secret,A,joy,x,,0\n":     "f:2: Dialogue_ID is not a whole number",
-		meldHeader + "1,,A,,,0,0\n2,,A,,,0,0\n":  "f:3: utterance 0 of conversation 0 is on line 2 too",
-		"Utterance,Dialogue_ID,Utterance_ID\n":   `f:1: the header has no column "Speaker"`,
-		"Hi __eou__\nsecret\n":                   "f:2: no utterance ends in __eou__",
-	} {
-		_, err := decode(text)
-		require.ErrorContains(t, err, want)
-		assert.NotContains(t, err.Error(), "secret")
-	}
+	refuses(t, dataset.Options{}, map[string]string{
+		" \n":                                         "f: the file is empty",
+		"[]":                                          "f: the file has no utterance",
+		"a secret\nor two\n":                          "f: its format is not recognised",
+		"\x89PNG\x00secret":                           "f:1: it has a NUL byte, so this is binary data",
+		"```json\n" + ok:                              "f: it starts with a comment or a code fence",
+		"PK\x03\x04secret":                            "f: the workbook is damaged",
+		ok + `{"text": "secret`:                       "f:2: the JSON is cut short",
+		ok + `{"text": secret}`:                       "f:2: bad JSON",
+		ok + `{"text": ""} {"text": "secret"}`:        "f:2: bad JSON: more follows",
+		ok + `{"note": "secret"}`:                     `f:2: an utterance has no "text": name its key with --text-column`,
+		ok + `{"text": ["secret"]}`:                   `f:2: "text" is a list or an object`,
+		ok + `{"text": "", "time": "secret"}`:         `f:2: "time" is not a date, a time or a number`,
+		ok + "\"secret\"":                             "f:2: something else stands where",
+		ok + "{\"text\": \"caf\xe9\"}":                "f:2: this is not UTF-8 text: save it as UTF-8, or name its --encoding",
+		`{"conversation": 1, "text": ""}` + "\n" + ok: "f:2: the row has no conversation",
+		ok + `{"conversation": 1, "text": ""}`:        "f:2: this row names its conversation, and line 1 does not",
+		`{"id": 1, "messages": []}` + "\n" + `{"id": 1, "messages": []}`: `f:2: an earlier conversation has the id "1"`,
+		"[[\n" + ok:            "f:2: the JSON is cut short",
+		"[[" + ok + "]]\n[]":   "f:3: bad JSON: more follows",
+		"Hi __eou__\nsecret\n": "f:2: no utterance ends in __eou__",
+	})
 }
 
 type endless struct{}
@@ -149,7 +177,7 @@ func TestDailyDialog(t *testing.T) {
 	got, warnings, err := read("0 6 3 \n1 1 \n4 \n")
 	require.NoError(t, err)
 	assert.Equal(t, "1[A|Hi .|none, B|Boo !|surprise, A|Oh|fear] 3[A|Yes|happiness]", got)
-	assert.Regexp(t, `^\[\S+test.txt:2: skipped, since it has 1 utterances but 2 labels\]$`, warnings)
+	assert.Regexp(t, `^\[\S+test.txt: line 2 is skipped, since it has 1 utterances but 2 labels\]$`, warnings)
 
 	_, warnings, err = read("")
 	require.NoError(t, err)
@@ -222,7 +250,7 @@ func TestAFolderOfSwitchboard(t *testing.T) {
 
 	for _, line := range []string{"B|secret", "B|secret|b|more", "A title||"} {
 		_, err = decode("A|Okay.|b\n" + line)
-		assert.EqualError(t, err, "f:2: the line is not speaker|text|tag")
+		assert.EqualError(t, err, "f:2: the line is not speaker|text|tag; a table needs a header")
 	}
 }
 

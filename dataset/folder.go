@@ -73,9 +73,11 @@ func (l listing) add(dir string, within Split) error {
 	return err
 }
 
+var extensions = []string{".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".vtt", ".srt", ".txt"}
+
 func isCorpusFile(name string) bool {
 	name = strings.ToLower(name)
-	return name[0] != '.' && slices.Contains([]string{".csv", ".json", ".jsonl", ".txt"}, filepath.Ext(name)) && !dailyDialogNotes.MatchString(name)
+	return name[0] != '.' && !strings.HasPrefix(name, "~$") && slices.Contains(extensions, filepath.Ext(name)) && !dailyDialogNotes.MatchString(name)
 }
 
 // corpusFiles never mixes splits unasked, since that would train on test data.

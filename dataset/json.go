@@ -1,148 +1,232 @@
 package dataset
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
-	"time"
-
-	"github.com/erc/erc"
 )
 
-// A scalar is a JSON string, or a number or a boolean as it was written.
-type scalar string
+var jsonStart = regexp.MustCompile(`^(?:\{|\[\s*(?:[\[\]{"]|$))`)
 
-func (s *scalar) UnmarshalJSON(data []byte) error {
-	switch data[0] {
-	case '[', '{':
-		return errors.New("a list or an object stands where a string belongs")
-	case '"', 'n':
-		return json.Unmarshal(data, (*string)(s))
-	}
-	*s = scalar(data)
-	return nil
+func startsJSON(first string) bool { return jsonStart.MatchString(first) }
+func isJSONLine(first string) bool { return first[0] == '{' && strings.HasSuffix(first, "}") }
+
+// objects reads JSON values as records. An object is an utterance, whose keys are as a
+// table's columns, unless it holds a list of those.
+type objects struct {
+	*records
+	layouts map[string]*layout // by their keys
+	lists   map[string]bool    // the ids of the conversations so far
 }
 
-// An object is an utterance, or with Utterances a whole conversation.
-type object struct {
-	Conversation, ID     scalar
-	Speaker, Label, Time scalar
-	Text                 *scalar
-	Utterances           []object
+func newObjects(f *file) *objects {
+	return &objects{newRecords(f), map[string]*layout{}, map[string]bool{}}
 }
 
-func (f *file) addObjects(c *erc.Conversation, line int, objects ...object) error {
-	for _, o := range objects {
-		if o.Text == nil {
-			return f.errorf(line, `utterance %d of conversation %q has no "text"`, len(c.Utterances)+1, c.ID)
+func newDecoder(r io.Reader) *json.Decoder {
+	d := json.NewDecoder(r)
+	d.UseNumber()
+	return d
+}
+
+func parseJSONLines(f *file) error {
+	o := newObjects(f)
+	count := 0
+	for n, line := range f.lines.filled() {
+		var v any
+		count++
+		d := newDecoder(strings.NewReader(line))
+		err := d.Decode(&v)
+		if err == nil && d.InputOffset() < int64(len(line)) {
+			err = errors.New("more follows the value: keep one on each line")
 		}
-		u := erc.Utterance{Speaker: string(o.Speaker), Text: string(*o.Text), Label: string(o.Label), ID: string(o.ID)}
-		if o.Time != "" {
-			var err error
-			if u.Time, err = time.Parse(time.RFC3339, string(o.Time)); err != nil {
-				return f.errorf(line, `"time" is not written like 2026-03-14T09:26:53Z`)
+		if err != nil {
+			err = f.reject(&row{line: n}, jsonFault(err))
+		} else {
+			err = o.value(v, n, count)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return f.lines.err
+}
+
+// parseJSON holds one element of an outer list at a time. Otherwise it takes objects that
+// follow one another.
+func parseJSON(f *file) error {
+	o, d := newObjects(f), newDecoder(f.lines)
+	listed := strings.HasPrefix(f.lines.peek(1)[0], "[")
+	var err error
+	if listed {
+		_, err = d.Token()
+	}
+	for i := 1; err == nil && d.More(); i++ {
+		var v any
+		line := f.lines.number
+		f.lines.kept = f.lines.kept[:0]
+		if err = d.Decode(&v); err == nil {
+			if err := o.value(v, line, i); err != nil {
+				return err
 			}
 		}
-		if err := f.add(c, line, u); err != nil {
+	}
+	if err == nil && listed {
+		_, err = d.Token()
+	}
+	if err == nil {
+		if _, err = d.Token(); errors.Is(err, io.EOF) {
+			return nil
+		}
+		err = cmp.Or(err, errors.New("more follows the end of the list"))
+	}
+	return cmp.Or(f.lines.err, error(&ParseError{f.name, f.lines.number, jsonFault(err)}))
+}
+
+func jsonFault(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the JSON is cut short")
+	}
+	return fmt.Errorf("bad JSON: %w", err)
+}
+
+// listKeys hold a conversation's utterances, or a file's conversations.
+var listKeys = []string{"utterances", "messages", "segments", "turns", "conversations", "conversation", "dialogue"}
+
+// listIn returns the list that v is or holds, and the id that goes with it.
+func listIn(v any) (list []any, id string, ok bool) {
+	object, _ := v.(map[string]any)
+	list, ok = v.([]any)
+	for i := 0; i < len(listKeys) && !ok; i++ {
+		list, ok = object[listKeys[i]].([]any)
+	}
+	for _, key := range []string{"conversation", "conversation_id", "dialogue_id", "id"} {
+		if ok && id == "" {
+			id, _ = scalar(object[key])
+		}
+	}
+	return list, name(id), ok
+}
+
+// value takes what the file has at its top, as the number-th of those.
+func (o *objects) value(v any, line, number int) error {
+	list, id, ok := listIn(v)
+	if !ok {
+		return o.utterance(v, line, "")
+	}
+	if len(list) > 0 {
+		if _, _, nested := listIn(list[0]); nested {
+			for _, inner := range list {
+				if err := o.value(inner, line, len(o.lists)+1); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	}
+	if id = cmp.Or(id, strconv.Itoa(number)); o.lists[id] {
+		return o.reject(&row{line: line}, fmt.Errorf("an earlier conversation has the id %q too", id))
+	}
+	o.lists[id] = true
+	for _, u := range list {
+		if err := o.utterance(u, line, id); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func parseJSONLines(f *file) ([]erc.Conversation, error) {
-	var g grouping
-	var named, unnamed int // the last line of each kind
-	for n, line := range f.lines() {
-		var o object
-		if err := json.Unmarshal([]byte(line), &o); err != nil {
-			return nil, f.jsonError(n, err)
-		}
-		id, objects := name(string(o.Conversation)), []object{o}
-		switch {
-		case o.Utterances != nil:
-			if id, objects = string(o.ID), o.Utterances; id == "" {
-				id = strconv.Itoa(n)
-			}
-			if len(g.find(id).Utterances) > 0 {
-				return nil, f.errorf(n, "an earlier conversation has the id %q too", id)
-			}
-		case id == "":
-			id, unnamed = "1", n
-		default:
-			named = n
-		}
-		if named > 0 && unnamed > 0 {
-			return nil, f.errorf(unnamed, `there is no "conversation", though line %d has one: give it on every line`, named)
-		}
-		if err := f.addObjects(g.find(id), n, objects...); err != nil {
-			return nil, err
-		}
+func (o *objects) utterance(v any, line int, conversation string) error {
+	object, ok := v.(map[string]any)
+	if !ok {
+		return o.reject(&row{line: line}, errors.New(`something else stands where an object like {"speaker": "Ana", "text": "Hello"} belongs`))
 	}
-	return g.list, nil
-}
-
-func parseJSON(f *file) ([]erc.Conversation, error) {
-	d := json.NewDecoder(strings.NewReader(f.text))
-	line, counted := 1, 0
-	// lineAt takes offsets in rising order.
-	lineAt := func(offset int64) int {
-		end := max(counted, min(int(offset), len(f.text)-1))
-		line, counted = line+strings.Count(f.text[counted:end], "\n"), end
-		return line
-	}
-	expect := func(want json.Delim) error {
-		token, err := d.Token()
-		if err == nil && token != want {
-			err = errors.New(`this is not a list of conversations, each a list of objects like {"speaker": "Ana", "text": "Hello"}`)
-		}
-		if err != nil {
-			return f.jsonError(lineAt(d.InputOffset()), err)
-		}
+	if isNotice(object) {
+		o.skipped++
 		return nil
 	}
-
-	if err := expect('['); err != nil {
-		return nil, err
+	l, err := o.layoutOf(object)
+	if err != nil {
+		return o.reject(&row{line: line}, err)
 	}
-	var all []erc.Conversation
-	for d.More() {
-		if err := expect('['); err != nil {
-			return nil, err
+	cells := make([]string, len(l.names))
+	for i, key := range l.names {
+		if cells[i], ok = scalar(object[key]); !ok && i == l.roles[textRole] {
+			cells[i], ok = textOfParts(object[key])
+		} else if !ok && i == l.roles[speakerRole] {
+			cells[i], ok = nameIn(object[key])
 		}
-		c := erc.Conversation{ID: strconv.Itoa(len(all) + 1)}
-		for d.More() {
-			var o object
-			if err := d.Decode(&o); err != nil {
-				return nil, f.jsonError(lineAt(d.InputOffset()), fmt.Errorf("conversation %s: %w", c.ID, err))
-			}
-			if err := f.addObjects(&c, lineAt(d.InputOffset()), o); err != nil {
-				return nil, err
-			}
+		if !ok && slices.Contains(l.roles[:], i) {
+			return o.reject(&row{line: line}, fmt.Errorf("%q is a list or an object, where a string belongs", key))
 		}
-		if err := expect(']'); err != nil {
-			return nil, err
-		}
-		all = append(all, c)
 	}
-	if err := expect(']'); err != nil {
-		return nil, err
-	}
-	if _, err := d.Token(); !errors.Is(err, io.EOF) {
-		return nil, f.errorf(lineAt(d.InputOffset()), "more follows the end of the list")
-	}
-	return all, nil
+	return o.add(l, cells, line, conversation)
 }
 
-func (f *file) jsonError(line int, err error) error {
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return f.errorf(line, `a JSON %s stands where an object like {"speaker": "Ana", "text": "Hello"}, or a list of them, belongs`, wrong.Value)
+func (o *objects) layoutOf(object map[string]any) (*layout, error) {
+	keys := slices.Sorted(maps.Keys(object))
+	all := strings.Join(keys, "\x00")
+	if l := o.layouts[all]; l != nil {
+		return l, nil
 	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return f.errorf(line, "the JSON is cut short")
+	l, err := o.layout(keys)
+	if l.roles[textRole] < 0 {
+		return nil, errors.New(`an utterance has no "text": name its key with --text-column`)
+	} else if _, absent := errors.AsType[absentError](err); err != nil && !absent || absent && len(o.layouts) == 0 {
+		return nil, err
 	}
-	return f.errorf(line, "bad JSON: %w", err)
+	if len(o.layouts) < 1000 {
+		o.layouts[all] = &l
+	}
+	return &l, nil
+}
+
+// scalar returns a string, or a number or a boolean as it was written.
+func scalar(v any) (string, bool) {
+	switch v := v.(type) {
+	case string:
+		return v, true
+	case json.Number, bool:
+		return fmt.Sprint(v), true
+	}
+	return "", v == nil
+}
+
+// isNotice reports whether a chat model's message is an instruction, or a tool's call or answer.
+func isNotice(message map[string]any) bool {
+	role, _ := scalar(message["role"])
+	from, _ := scalar(message["from"])
+	calls := message["tool_calls"] != nil || message["function_call"] != nil
+	return slices.Contains([]string{"system", "developer", "tool", "function"}, fold(cmp.Or(role, from))) || calls && (message["content"] == nil || message["content"] == "")
+}
+
+// textOfParts joins the text of a message that also has pictures or the like.
+func textOfParts(v any) (string, bool) {
+	parts, ok := v.([]any)
+	var texts []string
+	for _, part := range parts {
+		object, isObject := part.(map[string]any)
+		if text, _ := scalar(object["text"]); text != "" {
+			texts = append(texts, text)
+		}
+		ok = ok && isObject
+	}
+	return strings.Join(texts, "\n"), ok
+}
+
+func nameIn(v any) (string, bool) {
+	object, _ := v.(map[string]any)
+	for _, key := range []string{"name", "username", "role", "id"} {
+		if name, _ := scalar(object[key]); name != "" {
+			return name, true
+		}
+	}
+	return "", false
 }

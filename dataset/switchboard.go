@@ -1,33 +1,33 @@
 package dataset
 
 import (
+	"errors"
 	"path/filepath"
 	"strings"
-
-	"github.com/erc/erc"
 )
 
-func isSwitchboard(text string) bool {
-	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+func isSwitchboard(first string) bool {
 	return strings.Count(first, "|") >= 2 && first[0] != '|' // which would be a Markdown table
 }
 
-func parseSwitchboard(f *file) ([]erc.Conversation, error) {
+func parseSwitchboard(f *file) error {
 	name := filepath.Base(f.name)
-	c := erc.Conversation{ID: strings.TrimSuffix(name, filepath.Ext(name))}
-	for n, line := range f.lines() {
-		cells := switchboardCells(line)
-		if isBlank(cells) || len(c.Utterances) == 0 && strings.HasPrefix(strings.ToLower(strings.Join(cells, "|")), "speaker|text|") {
-			continue // or a header
+	for n, line := range f.lines.filled() {
+		cells, r := switchboardCells(line), row{conversation: strings.TrimSuffix(name, filepath.Ext(name)), line: n}
+		var err error
+		switch {
+		case isBlank(cells):
+		case len(cells) < 3 || isBlank(cells[1:]) || !isBlank(cells[3:]):
+			err = f.reject(&r, errors.New("the line is not speaker|text|tag; a table needs a header"))
+		default:
+			r.Speaker, r.Text, r.Label = cells[0], cells[1], cells[2]
+			err = f.add(&r)
 		}
-		if len(cells) < 3 || isBlank(cells[1:]) || !isBlank(cells[3:]) {
-			return nil, f.errorf(n, "the line is not speaker|text|tag")
-		}
-		if err := f.add(&c, n, erc.Utterance{Speaker: cells[0], Text: cells[1], Label: cells[2]}); err != nil {
-			return nil, err
+		if err != nil {
+			return err
 		}
 	}
-	return []erc.Conversation{c}, nil
+	return f.lines.err
 }
 
 // switchboardCells takes quotes as plain text, as the corpus has them, unless a
@@ -35,7 +35,7 @@ func parseSwitchboard(f *file) ([]erc.Conversation, error) {
 func switchboardCells(line string) []string {
 	cells := strings.Split(line, "|")
 	if line[0] == '"' || len(cells) > 2 && strings.HasPrefix(cells[2], `"`) {
-		if unquoted, err := (header{comma: '|'}).reader(line).Read(); err == nil {
+		if unquoted, err := newCSV(strings.NewReader(line), '|').Read(); err == nil {
 			return unquoted
 		}
 	}

@@ -1,178 +1,184 @@
 package dataset
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-
-	"golang.org/x/text/encoding/charmap"
-
-	"github.com/erc/erc"
 )
 
-// A table is a CSV corpus with a row for each utterance.
-type table struct {
-	group   []string // the columns that together name a conversation
-	speaker func(cell string) string
-}
-
-var (
-	meld     = table{group: []string{"Dialogue_ID"}, speaker: strings.TrimSpace}
-	emoryNLP = table{group: []string{"Season", "Episode", "Scene_ID"}, speaker: joinNames}
-)
-
-// The columns of both corpora. The label's may be missing.
-const (
-	textColumn    = "Utterance"
-	speakerColumn = "Speaker"
-	orderColumn   = "Utterance_ID"
-	labelColumn   = "Emotion"
-)
-
-func (t table) required() []string {
-	return append([]string{textColumn, speakerColumn, orderColumn}, t.group...)
-}
+const separators = ",;\t|"
 
 // A header is the row of column names.
 type header struct {
-	names  []string
-	comma  rune
-	line   int // from 1
-	offset int // of the next line
+	layout
+	comma rune
+	index int // among the lines that were searched
 }
 
-func (h header) column(name string) int {
-	return slices.IndexFunc(h.names, func(cell string) bool { return strings.EqualFold(strings.TrimSpace(cell), name) })
+func newCSV(r io.Reader, comma rune) *csv.Reader {
+	c := csv.NewReader(r)
+	c.Comma, c.FieldsPerRecord, c.TrimLeadingSpace, c.ReuseRecord = comma, -1, comma != '\t', true
+	return c
 }
 
-// headerLines is how far down a header can be.
-const headerLines = 20
-
-// findHeader returns the likeliest header, and the columns that it lacks. It looks past
-// a title, and tries the separators that spreadsheets use.
-func (t table) findHeader(text string) (best header, missing []string) {
-	var h header
-	missing = t.required()
-	for line := range strings.Lines(text) {
-		if h.line, h.offset = h.line+1, h.offset+len(line); h.line > headerLines {
-			break
-		}
-		for _, h.comma = range ",;\t|" {
-			h.names, _ = h.reader(line).Read()
-			if lacks := slices.DeleteFunc(t.required(), func(name string) bool { return h.column(name) >= 0 }); len(lacks) < len(missing) {
-				best, missing = h, lacks
+// findHeader returns the first line with a text column and the most others that it knows, and
+// any fault in that. It looks past a title, and tries the separators that spreadsheets use.
+func (f *file) findHeader(head []string) (best header, fault error) {
+	best.roles, _ = Columns{}.find(nil)
+	for i, line := range head {
+		for _, comma := range separators {
+			names, _ := newCSV(strings.NewReader(line), comma).Read()
+			if l, err := f.layout(names); l.roles[textRole] >= 0 && l.roles.count() > best.roles.count() && !startsTurn(line) {
+				best, fault = header{l, comma, i}, err
 			}
 		}
 	}
-	return best, missing
+	return best, fault
 }
 
-func (h header) reader(text string) *csv.Reader {
-	r := csv.NewReader(strings.NewReader(text))
-	r.Comma, r.FieldsPerRecord, r.TrimLeadingSpace = h.comma, -1, h.comma != '\t'
-	return r
+// isTable takes a line with only a text column for a header, unless a transcript's message could have it.
+func isTable(f *file, first string) bool {
+	h, _ := f.findHeader(f.lines.head())
+	return h.roles.count() > 1 || h.roles.count() == 1 && !startsTurn(first) && (h.index == 0 || !isSwitchboard(first))
 }
 
-func (t table) matches(text string) bool {
-	_, missing := t.findHeader(text)
-	return len(missing) == 0
-}
-
-func (t table) parse(f *file) ([]erc.Conversation, error) {
-	h, missing := t.findHeader(f.text)
-	if len(missing) > 0 {
-		return nil, f.errorf(h.line, "the header lacks the columns %q", missing)
+func (f *file) noHeader() error {
+	if f.Columns.Text != "" {
+		return f.errorf(0, "none of its first %d rows is a header with the column %q", headerLines, f.Columns.Text)
 	}
-	var g grouping
-	lineOf := map[[2]string]int{} // by conversation and utterance
-	for rows := h.reader(f.text[h.offset:]); ; {
-		cells, err := rows.Read()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-			return nil, f.errorf(h.line+bad.StartLine, "%w", bad.Err)
+	return f.errorf(0, "none of its first %d rows is a header with a column called text, message or utterance: name one with --text-column", headerLines)
+}
+
+func parseTable(f *file) error {
+	h, _ := f.findHeader(f.lines.head())
+	if h.roles.count() == 0 {
+		return cmp.Or(f.lines.err, f.noHeader())
+	}
+	f.lines.skip(h.index)
+	t := &table{records: newRecords(f)}
+
+	// Another core splits the lines meanwhile.
+	batches, stop := make(chan []record, 2), make(chan struct{})
+	go func() {
+		defer close(batches)
+		for reader, more := newCSV(f.lines, h.comma), true; more; {
+			var batch []record
+			batch, more = splitSome(f.lines, reader)
+			select {
+			case batches <- batch:
+			case <-stop:
+				return
+			}
 		}
-		line, _ := rows.FieldPos(0)
-		if line += h.line; isBlank(cells) {
-			continue
+	}()
+	var err error
+	for batch := range batches {
+		for i := 0; i < len(batch) && err == nil; i++ {
+			if err = t.take(batch[i], h.comma); err != nil {
+				close(stop)
+			}
 		}
-		id, u, err := t.row(h, cells)
+	}
+	return cmp.Or(err, f.lines.err)
+}
+
+// A record is cells, or lines whose quotes are not as CSV has them.
+type record struct {
+	cells      []string
+	line, last int
+	raw        string
+	fault      error
+}
+
+func splitSome(l *lines, reader *csv.Reader) (batch []record, more bool) {
+	const records, size = 512, 256 << 10
+	batch = make([]record, 0, records)
+	slab := make([]string, 0, 4*records)
+	for read := 0; len(batch) < records && read < size; read += len(l.kept) {
+		l.kept = l.kept[:0]
+		before := l.number
+		cells, err := reader.Read()
+		if _, quoting := errors.AsType[*csv.ParseError](err); err != nil && !quoting {
+			return batch, false
+		}
+		raw := bytes.TrimLeft(l.kept, "\n")
+		slab = append(slab, cells...)
+		r := record{cells: slices.Clip(slab[len(slab)-len(cells):]), line: before + 1 + len(l.kept) - len(raw), last: l.number, fault: err}
 		if err != nil {
-			return nil, &ParseError{f.name, line, err}
+			r.raw = string(raw)
 		}
-		if earlier := lineOf[[2]string{id, u.ID}]; earlier > 0 {
-			return nil, f.errorf(line, "utterance %s of conversation %s is on line %d too: keep each split in its own file", u.ID, id, earlier)
-		}
-		lineOf[[2]string{id, u.ID}] = line
-		if err := f.add(g.find(id), line, u); err != nil {
-			return nil, err
-		}
+		batch = append(batch, r)
 	}
-	for _, c := range g.list { // the ids are numbers with no leading zeros
-		slices.SortFunc(c.Utterances, func(a, b erc.Utterance) int { return cmp.Or(len(a.ID)-len(b.ID), strings.Compare(a.ID, b.ID)) })
-	}
-	return g.list, nil
+	return batch, true
 }
 
-func isBlank(cells []string) bool { return strings.TrimSpace(strings.Join(cells, "")) == "" }
-
-// row returns an utterance and the id of its conversation.
-func (t table) row(h header, cells []string) (string, erc.Utterance, error) {
-	named := len(h.names)
-	for isBlank(h.names[named-1 : named]) {
-		named--
-	}
-	if len(cells) < named || !isBlank(cells[min(len(cells), len(h.names)):]) {
-		return "", erc.Utterance{}, fmt.Errorf("the row has %d cells and the header %d", len(cells), named)
-	}
-	cell := func(name string) string {
-		if i := h.column(name); i >= 0 {
-			return repair(cells[i])
-		}
-		return ""
-	}
-	var numbers []string
-	for _, name := range append([]string{orderColumn}, t.group...) {
-		n, err := strconv.ParseUint(strings.TrimSuffix(strings.TrimSpace(cell(name)), ".0"), 10, 64)
-		if err != nil {
-			return "", erc.Utterance{}, fmt.Errorf("%s is not a whole number", name)
-		}
-		numbers = append(numbers, strconv.FormatUint(n, 10))
-	}
-	u := erc.Utterance{Speaker: t.speaker(cell(speakerColumn)), Text: cell(textColumn), Label: cell(labelColumn), ID: numbers[0]}
-	return strings.Join(numbers[1:], "-"), u, nil
+// A table takes a header and then rows.
+type table struct {
+	*records
+	layout *layout
+	ragged bool // rows may leave out their last cells, as a workbook's do
 }
 
-// repair restores the Windows-1252 punctuation that MELD's earlier edition stores as
-// control characters, and makes its no-break spaces plain.
-func repair(cell string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r >= 0x80 && r <= 0x9f:
-			return charmap.Windows1252.DecodeByte(byte(r))
-		case r == 0xa0:
-			return ' '
+// take reads quotes as text where they can be nothing else: within a cell that does not start
+// with one, and in tab-separated lines that do not pair them.
+func (t *table) take(r record, comma rune) error {
+	if r.fault == nil {
+		return t.add(r.cells, r.line)
+	}
+	if errors.Is(r.fault, csv.ErrBareQuote) {
+		lazy := newCSV(strings.NewReader(r.raw), comma)
+		lazy.LazyQuotes = true
+		if cells, err := lazy.Read(); err == nil && !strings.HasSuffix(cells[len(cells)-1], "\n") {
+			return t.add(cells, r.line)
 		}
-		return r
-	}, cell)
+	}
+	if comma != '\t' {
+		return t.reject(&row{line: r.line}, fmt.Errorf("a quote that opens here is not closed properly by line %d: write a quote within quotes twice", r.last))
+	}
+	for text := range strings.Lines(r.raw) {
+		if err := t.add(strings.Split(strings.TrimSuffix(text, "\n"), "\t"), r.line); err != nil {
+			return err
+		}
+		r.line++
+	}
+	return nil
 }
 
-var quotedName = regexp.MustCompile(`'[^']*'|"[^"]*"`)
+func isBlank(cells []string) bool {
+	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
+}
 
-// joinNames turns the Python list ['Ana', 'Ben'] into "Ana and Ben".
-func joinNames(cell string) string {
-	if !strings.HasPrefix(strings.TrimSpace(cell), "[") {
-		return cell
+func (t *table) add(cells []string, line int) error {
+	if isBlank(cells) {
+		return nil
 	}
-	names := quotedName.FindAllString(cell, -1)
-	for i, name := range names {
-		names[i] = name[1 : len(name)-1]
+	if t.layout == nil {
+		for isBlank(cells[len(cells)-1:]) {
+			cells = cells[:len(cells)-1]
+		}
+		l, err := t.file.layout(slices.Clone(cells))
+		if l.roles[textRole] < 0 {
+			return t.noHeader()
+		}
+		if t.layout, t.header, t.textColumn = &l, l.names, l.roles[textRole]; err != nil {
+			return &ParseError{t.name, line, err}
+		}
+		return nil
 	}
-	return strings.Join(names, " and ")
+	width := len(t.header)
+	if t.ragged {
+		cells = append(cells, make([]string, max(0, width-len(cells)))...)
+	}
+	switch {
+	case len(cells) < width || !t.ragged && !isBlank(cells[width:]):
+		return t.reject(&row{line: line, cells: cells}, fmt.Errorf("the row has %d cells and the header %d: put quotes around a cell with a separator or a line break", len(cells), width))
+	case width > 1 && slices.Equal(cells[:width], t.header): // where files were joined
+		return nil
+	}
+	return t.records.add(t.layout, cells[:width], line, "")
 }

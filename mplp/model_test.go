@@ -74,7 +74,7 @@ func assertSame(t *testing.T, want, got []erc.Prediction) {
 	t.Helper()
 	if assert.Len(t, got, len(want)) {
 		for i := range want {
-			assert.InDeltaMapValues(t, fixture.Probabilities(want[i]), fixture.Probabilities(got[i]), 1e-4, "turn %d", i)
+			assert.InDeltaMapValues(t, want[i].Probabilities(), got[i].Probabilities(), 1e-4, "turn %d", i)
 		}
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"log"
 	"os"
 
-	"github.com/erc/erc"
 	"github.com/erc/erc/dataset"
 	"github.com/erc/erc/pretrained"
 )
@@ -27,22 +26,20 @@ func watch(ctx context.Context, chat io.Reader) error {
 		return err
 	}
 	defer m.Close()
-	session, frustration := erc.NewSession(m), map[string]float64{}
-	_, err = dataset.Follow(chat, "the chat", dataset.Options{Format: dataset.Transcript}, func(u erc.Utterance) error {
-		p, err := session.Add(ctx, u)
-		before := frustration[u.Speaker]
-		now := carried * before
-		for _, s := range p.Scores {
-			if s.Label == "anger" || s.Label == "disgust" {
-				now += s.Probability
+	frustration := map[string]float64{}
+	for r, err := range dataset.Classify(ctx, m, dataset.StreamReader(chat, "the chat", dataset.StreamOptions{Window: m.Window()})) {
+		if err != nil {
+			return err
+		}
+		for i, u := range r.Utterances {
+			p, before := r.Predictions[i].Probabilities(), frustration[u.Speaker]
+			frustration[u.Speaker] = carried*before + p["anger"] + p["disgust"]
+			if before < threshold && frustration[u.Speaker] >= threshold {
+				fmt.Printf("%q is getting frustrated: %q\n", u.Speaker, u.Text)
 			}
 		}
-		if frustration[u.Speaker] = now; before < threshold && now >= threshold {
-			fmt.Printf("%q is getting frustrated: %q\n", u.Speaker, u.Text)
-		}
-		return err
-	})
-	return err
+	}
+	return nil
 }
 
 func main() {

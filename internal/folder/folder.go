@@ -4,6 +4,7 @@ package folder
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -67,6 +68,12 @@ func Read[Info any](ctx context.Context, files fs.FS) (info Info, err error) {
 func IsModel(files fs.FS) bool {
 	_, err := fs.Stat(files, manifestFile)
 	return err == nil
+}
+
+// ManifestDigest names a model by its description and its files' checksums.
+func ManifestDigest(files fs.FS) (string, error) {
+	manifest, err := fs.ReadFile(files, manifestFile)
+	return fmt.Sprintf("%.12x", sha256.Sum256(manifest)), err
 }
 
 // List returns the sorted names of a model's files, without the two that every folder has.
