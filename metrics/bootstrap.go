@@ -15,6 +15,15 @@ type Intervals struct {
 	MicroF1    Interval `json:"micro_f1"`
 	MacroF1    Interval `json:"macro_f1"`
 	ECE        Interval `json:"ece"`
+
+	PerLabel map[string]LabelIntervals `json:"per_label"`
+}
+
+// LabelIntervals go with [LabelFigures].
+type LabelIntervals struct {
+	Precision Interval `json:"precision"`
+	Recall    Interval `json:"recall"`
+	F1        Interval `json:"f1"`
 }
 
 const resamples = 1000
@@ -37,27 +46,36 @@ func Bootstrap(conversations [][]Outcome, exclude ...string) (*Intervals, error)
 		return nil, nil
 	}
 	random := rand.New(rand.NewPCG(1, 1))
-	samples := make([]Figures, resamples)
+	samples, tallies := make([]Figures, resamples), make([]*tally, resamples)
 	for i := range samples {
-		counts := t.newTally()
+		tallies[i] = t.newTally()
 		for range groups {
-			counts.add(groups[random.IntN(len(groups))])
+			tallies[i].add(groups[random.IntN(len(groups))])
 		}
-		samples[i] = counts.figures(t.excluded)
+		samples[i] = tallies[i].figures(t.excluded)
 	}
-	middle := func(figure func(Figures) float64) Interval {
-		values := make([]float64, resamples)
-		for i, f := range samples {
-			values[i] = figure(f)
+	all := &Intervals{
+		Accuracy:   middle(samples, func(f Figures) float64 { return f.Accuracy }),
+		WeightedF1: middle(samples, func(f Figures) float64 { return f.WeightedF1 }),
+		MicroF1:    middle(samples, func(f Figures) float64 { return f.MicroF1 }),
+		MacroF1:    middle(samples, func(f Figures) float64 { return f.MacroF1 }),
+		ECE:        middle(samples, func(f Figures) float64 { return f.ECE }),
+		PerLabel:   map[string]LabelIntervals{},
+	}
+	for i, label := range t.labels {
+		of := func(figure func(count) float64) Interval {
+			return middle(tallies, func(t *tally) float64 { return figure(t.labels[i]) })
 		}
-		slices.Sort(values)
-		return Interval{values[resamples/40], values[resamples-1-resamples/40]}
+		all.PerLabel[label] = LabelIntervals{of(count.precision), of(count.recall), of(count.f1)}
 	}
-	return &Intervals{
-		Accuracy:   middle(func(f Figures) float64 { return f.Accuracy }),
-		WeightedF1: middle(func(f Figures) float64 { return f.WeightedF1 }),
-		MicroF1:    middle(func(f Figures) float64 { return f.MicroF1 }),
-		MacroF1:    middle(func(f Figures) float64 { return f.MacroF1 }),
-		ECE:        middle(func(f Figures) float64 { return f.ECE }),
-	}, nil
+	return all, nil
+}
+
+func middle[T any](samples []T, figure func(T) float64) Interval {
+	values := make([]float64, len(samples))
+	for i, sample := range samples {
+		values[i] = figure(sample)
+	}
+	slices.Sort(values)
+	return Interval{values[resamples/40], values[resamples-1-resamples/40]}
 }

@@ -20,7 +20,7 @@ type Options struct {
 	Progress func(erc.Progress) // optional
 }
 
-// An Evaluation is a report, with two reasons that it may mislead.
+// An Evaluation is a report, with two reasons that it may mislead, and what lies behind it.
 type Evaluation struct {
 	Report
 	// Unknown counts the gold labels that the classifier cannot give. They are scored
@@ -28,6 +28,9 @@ type Evaluation struct {
 	Unknown map[string]int `json:"unknown_labels,omitempty"`
 	// TrainedOn counts the conversations that an [erc.Model] was trained on.
 	TrainedOn int `json:"conversations_in_training"`
+
+	Calibration []Bin     `json:"calibration"`
+	Mistakes    []Mistake `json:"-"` // the most confident first
 }
 
 // Evaluate classifies conversations and scores their labelled utterances; the others
@@ -45,12 +48,15 @@ func Evaluate(ctx context.Context, c erc.Classifier, conversations []erc.Convers
 			}
 		}
 	}
-	outcomes, err := o.classify(ctx, c, conversations)
+	outcomes, err := o.classify(ctx, c, conversations, func(r erc.Result) { e.Mistakes = o.mistakes(e.Mistakes, r) })
 	if err != nil {
 		return nil, err
 	}
-	e.Report, err = o.report(outcomes)
-	return e, err
+	if e.Report, err = o.report(outcomes); err != nil {
+		return nil, err
+	}
+	e.Calibration = calibration(slices.Concat(outcomes...))
+	return e, nil
 }
 
 // A Fit trains a classifier.
@@ -72,7 +78,7 @@ func CrossValidate(ctx context.Context, fit Fit, folds iter.Seq2[[]erc.Conversat
 		if err != nil {
 			return Report{}, err
 		}
-		more, err := o.classify(ctx, c, test)
+		more, err := o.classify(ctx, c, test, func(erc.Result) {})
 		if closer, ok := c.(io.Closer); ok {
 			err = errors.Join(err, closer.Close())
 		}
@@ -84,12 +90,13 @@ func CrossValidate(ctx context.Context, fit Fit, folds iter.Seq2[[]erc.Conversat
 	return o.report(outcomes)
 }
 
-func (o Options) classify(ctx context.Context, c erc.Classifier, conversations []erc.Conversation) (outcomes [][]Outcome, _ error) {
+func (o Options) classify(ctx context.Context, c erc.Classifier, conversations []erc.Conversation, each func(erc.Result)) (outcomes [][]Outcome, _ error) {
 	conversations = slices.DeleteFunc(slices.Clone(conversations), func(c erc.Conversation) bool { return !c.Labelled() })
 	for result, err := range erc.ClassifyEach(ctx, c, slices.Values(conversations)) {
 		if err != nil {
 			return nil, err
 		}
+		each(result)
 		if outcomes = append(outcomes, o.outcomes(result)); o.Progress != nil {
 			o.Progress(erc.Progress{Task: "conversations", Done: len(outcomes), Total: len(conversations)})
 		}

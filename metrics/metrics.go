@@ -84,7 +84,7 @@ func Score(outcomes []Outcome, exclude ...string) (*Report, error) {
 	}
 	for i, label := range t.labels {
 		c := counts.labels[i]
-		r.PerLabel[label] = LabelFigures{ratio(c.right, c.predicted), ratio(c.right, c.gold), c.f1(), int(c.gold)}
+		r.PerLabel[label] = LabelFigures{c.precision(), c.recall(), c.f1(), int(c.gold)}
 		r.Confusion[label] = map[string]int{}
 	}
 	for _, o := range outcomes {
@@ -94,6 +94,32 @@ func Score(outcomes []Outcome, exclude ...string) (*Report, error) {
 }
 
 const bins = 15
+
+func (o Outcome) bin() int { return min(int(o.Confidence*bins), bins-1) }
+
+// A Bin is the outcomes in one of the ranges of confidence that ECE is measured over.
+type Bin struct {
+	Confidence float64 `json:"confidence"` // their mean
+	Accuracy   float64 `json:"accuracy"`
+	Utterances int     `json:"utterances"`
+}
+
+// calibration leaves out empty bins.
+func calibration(outcomes []Outcome) (list []Bin) {
+	var sums [bins]Bin
+	for _, o := range outcomes {
+		b := &sums[o.bin()]
+		if b.Confidence, b.Utterances = b.Confidence+o.Confidence, b.Utterances+1; o.Gold == o.Predicted {
+			b.Accuracy++
+		}
+	}
+	for _, b := range sums {
+		if n := float64(b.Utterances); n > 0 {
+			list = append(list, Bin{b.Confidence / n, b.Accuracy / n, b.Utterances})
+		}
+	}
+	return list
+}
 
 // A table is outcomes with numbers for labels, which are quick to count many times.
 type table struct {
@@ -123,14 +149,16 @@ func newTable(outcomes []Outcome, exclude []string) (table, error) {
 		if !(o.Confidence >= 0 && o.Confidence <= 1+1e-6) {
 			return table{}, fmt.Errorf("outcome %d has confidence %v, which is not from 0 to 1", i+1, o.Confidence)
 		}
-		t.rows[i] = row{number[o.Gold], number[o.Predicted], min(int(o.Confidence*bins), bins-1), o.Confidence}
+		t.rows[i] = row{number[o.Gold], number[o.Predicted], o.bin(), o.Confidence}
 	}
 	return t, nil
 }
 
 type count struct{ gold, predicted, right float64 }
 
-func (c count) f1() float64 { return ratio(2*c.right, c.gold+c.predicted) }
+func (c count) precision() float64 { return ratio(c.right, c.predicted) }
+func (c count) recall() float64    { return ratio(c.right, c.gold) }
+func (c count) f1() float64        { return ratio(2*c.right, c.gold+c.predicted) }
 
 type tally struct {
 	labels []count

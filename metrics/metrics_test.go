@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -101,4 +102,32 @@ func TestEvaluate(t *testing.T) {
 	}
 	_, err = metrics.Evaluate(t.Context(), parrot{}, nil, metrics.Options{})
 	assert.ErrorIs(t, err, metrics.ErrNoLabels)
+}
+
+// guesser answers with a turn's text, and is as confident as its speaker's name is long, in tenths.
+type guesser struct{}
+
+func (guesser) Labels() []string { return []string{"a", "b"} }
+
+func (guesser) Classify(_ context.Context, c erc.Conversation) (all []erc.Prediction, _ error) {
+	for _, u := range c.Utterances {
+		all = append(all, erc.Prediction{Label: u.Text, Confidence: float64(len(u.Speaker)) / 10})
+	}
+	return all, nil
+}
+
+func TestCalibrationMistakesAndIntervalsByLabel(t *testing.T) {
+	turn := func(gold, guess string, tenths int) erc.Utterance {
+		return erc.Utterance{Label: gold, Text: guess, Speaker: strings.Repeat("x", tenths)}
+	}
+	e, err := metrics.Evaluate(t.Context(), guesser{}, []erc.Conversation{
+		{ID: "1", Utterances: []erc.Utterance{turn("a", "a", 5), turn("a", "b", 5), turn("", "b", 9), turn("a", "a", 5), turn("a", "b", 9)}},
+		{ID: "2", Utterances: []erc.Utterance{turn("a", "a", 5)}},
+	}, metrics.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []metrics.Bin{{Confidence: 0.5, Accuracy: 0.75, Utterances: 4}, {Confidence: 0.9, Utterances: 1}}, e.Calibration)
+	require.Len(t, e.Mistakes, 2)
+	assert.Equal(t, [3]int{1, 4, 2}, [3]int{e.Mistakes[0].Start, len(e.Mistakes[0].Predictions), len(e.Mistakes[1].Predictions)})
+	// A quarter of the resamples have only the first conversation, and a quarter only the second.
+	assert.Equal(t, metrics.LabelIntervals{Precision: metrics.Interval{1, 1}, Recall: metrics.Interval{0.5, 1}, F1: metrics.Interval{2.0 / 3, 1}}, e.Intervals.PerLabel["a"])
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"path/filepath"
 	"strings"
@@ -97,6 +98,6 @@ func (j Job) Save(ctx context.Context, info erc.Info, d Data, r Record, files ma
 	if info.Settings, err = json.Marshal(j.Settings); err != nil {
 		return err
 	}
-	files[RecordFile] = folder.JSON(r)
+	files[RecordFile], files[CurvesFile] = folder.JSON(r), func(w io.Writer) error { return r.writeCurves(w, info.Metric) }
 	return j.Target.Save(ctx, info, Fingerprints(d.Train), files)
 }

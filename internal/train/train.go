@@ -44,6 +44,8 @@ type Epoch struct {
 type Result struct {
 	Epochs []Epoch `json:"epochs"`
 	Best   int     `json:"best"` // index of the epoch whose weights were kept
+	// Curve has the epochs done, and the mean loss since the point before.
+	Curve [][2]float64 `json:"curve,omitempty"`
 }
 
 // Kept returns the best epoch.
@@ -53,8 +55,9 @@ func (r Result) Kept() Epoch { return r.Epochs[r.Best] }
 // dropout follow from the seed and the step.
 type position struct {
 	Result
-	Step int     `json:"step"`
-	Loss float64 `json:"loss"` // summed over this epoch so far
+	Step   int     `json:"step"`
+	Loss   float64 `json:"loss"`   // summed over this epoch so far
+	Recent float64 `json:"recent"` // summed since the curve's last point
 }
 
 // A Loop trains stages.
@@ -137,6 +140,10 @@ func (r *run) step(ctx context.Context, examples []int) error {
 		return err
 	}
 	r.at.Step, r.at.Loss = r.at.Step+1, r.at.Loss+loss
+	if r.at.Recent += loss; r.at.Step%max(1, total/curvePoints) == 0 {
+		point := [2]float64{float64(r.at.Step) / float64(r.perEpoch), r.at.Recent / float64(max(1, total/curvePoints))}
+		r.at.Curve, r.at.Recent = append(r.at.Curve, point), 0
+	}
 	mean := r.at.Loss / float64(r.at.Step-len(r.at.Epochs)*r.perEpoch)
 	most := slices.MaxFunc(update.Groups, func(a, b graph.Group) int { return len(a.Params) - len(b.Params) })
 	r.Progress(erc.Progress{Task: r.Name, Done: r.at.Step, Total: total, Loss: mean, Rate: most.Rate})
