@@ -9,6 +9,7 @@ PYTHON ?= $(CACHE)/peers/bin/python
 
 GOLANGCI := $(CACHE)/golangci-lint-2.14.0/golangci-lint
 LINTERS := $(CACHE)/linters/bin
+JS := $(CACHE)/js/node_modules/.bin
 
 .PHONY: build demo test race portable lint bench oracle pretrained
 
@@ -38,7 +39,7 @@ portable:
 	GOARCH=arm64 go test -exec qemu-aarch64 -run /neon ./backend/cpu/...
 	GOARCH=arm64 go test -exec 'qemu-aarch64 -cpu cortex-a53' -run /neon ./backend/cpu/internal/kernel
 
-lint: $(GOLANGCI) $(LINTERS)/mypy
+lint: $(GOLANGCI) $(LINTERS)/mypy $(JS)/oxlint
 	$(NATIVE) go vet -tags libtorch ./...
 	$(NATIVE) $(GOLANGCI) run
 	$(NATIVE) sh -c '$${CXX:-c++} -std=c++17 -fsyntax-only -Wall -Wextra -Werror -isystem "$$LIBTORCH/include" \
@@ -46,6 +47,8 @@ lint: $(GOLANGCI) $(LINTERS)/mypy
 	cd bench/hugot && CGO_ENABLED=0 go vet && CGO_ENABLED=0 $(GOLANGCI) run
 	cd "$$(mktemp -d)" && go -C "$(CURDIR)" build -o "$$PWD/gen" ./backend/cpu/internal/kernel/gen && ./gen && \
 		for file in kernels_*; do cmp $$file "$(CURDIR)/backend/cpu/internal/kernel/$$file" || exit 1; done
+	$(JS)/tsc --noEmit --strict --allowJs --checkJs --target es2022 --lib es2022,dom internal/server/*.js internal/server/*.d.ts
+	$(JS)/oxlint --deny-warnings internal/server
 	$(LINTERS)/ruff check
 	$(LINTERS)/ruff format --check
 	$(LINTERS)/mypy
@@ -71,6 +74,9 @@ $(GOLANGCI):
 $(LINTERS)/mypy:
 	python3 -m venv "$(CACHE)/linters"
 	$(LINTERS)/pip install --quiet ruff==0.17.8 mypy==2.5.0
+
+$(JS)/oxlint:
+	npm install --silent --prefix "$(CACHE)/js" typescript@7.1.2 oxlint@1.100.0
 
 $(CACHE)/peers/bin/python:
 	python3 -m venv "$(CACHE)/peers"

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/erc/erc/dataset"
 	"github.com/erc/erc/metrics"
 	"github.com/erc/erc/ngram"
+	"github.com/erc/erc/report"
 )
 
 type evalCommand struct {
@@ -21,6 +23,7 @@ type evalCommand struct {
 
 	model   modelFlags
 	renames []string
+	report  string
 
 	methods []string
 	folds   int
@@ -42,6 +45,7 @@ func (c *console) eval() *cobra.Command {
 	command.Flags().StringArrayVar(&e.goal.exclude, "exclude", nil, "leave this `label` out of the F1 figures")
 	forModel := newGroup(command, func(f *pflag.FlagSet) {
 		e.model.add(f)
+		f.StringVar(&e.report, "report", "", "also write an HTML `file` with confusion, calibration and the most confident mistakes")
 		f.StringArrayVar(&e.renames, "map", nil, "score a gold label as one of the model's, as `GOLD=LABEL`")
 	})
 	forFolds := newGroup(command, func(f *pflag.FlagSet) {
@@ -68,6 +72,9 @@ func (e *evalCommand) scoreModel(ctx context.Context, paths []string) (err error
 	if o.Map, err = pairs("map", "GOLD=LABEL", e.renames); err != nil {
 		return err
 	}
+	if err := checkReport(e.report); err != nil {
+		return err
+	}
 	conversations, err := e.read(dataset.Test, paths...)
 	if err != nil {
 		return err
@@ -77,7 +84,11 @@ func (e *evalCommand) scoreModel(ctx context.Context, paths []string) (err error
 		return err
 	}
 	defer m.Close()
+	dataset.UnifyLabels(conversations, slices.Concat(m.Labels(), slices.Collect(maps.Keys(o.Map)))...)
 	evaluation, err := metrics.Evaluate(ctx, m, conversations, o)
+	if err == nil {
+		err = saveReport(e.report, func(w io.Writer) error { return report.Evaluation(w, evaluation) })
+	}
 	if err != nil {
 		return err
 	}

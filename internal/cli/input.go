@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -10,51 +11,99 @@ import (
 	"github.com/erc/erc/dataset"
 )
 
-// An input reads the corpora that a command names.
+// An input reads the files that a command names.
 type input struct {
 	*console
-	format string
-	live   func(erc.Utterance) error // if set, it gets a transcript on standard input turn by turn
+	options dataset.Options
 }
 
+const standardInput = "standard input"
+
 func (c *console) input(command *cobra.Command) *input {
-	in := &input{console: c}
-	command.Flags().StringVar(&in.format, "format", "", fmt.Sprintf("one of %s (default by content)", dataset.Formats()))
+	in := &input{c, dataset.Options{Warn: c.status.warn}}
+	f, o := command.Flags(), &in.options
+	f.Var(formatFlag{&o.Format}, "format", fmt.Sprintf("one of %s (default by content)", dataset.Formats()))
+	f.StringVar(&o.Encoding, "encoding", "", "such as windows-1252, for a file that is not UTF-8")
+	f.StringVar(&o.Sheet, "sheet", "", "of an xlsx file in which several have a text column")
+	f.StringVar(&o.Dates, "dates", "", "dmy or mdy, if dates could be either")
+	column := func(v *string, role string) {
+		f.StringVar(v, role+"-column", "", "the `name` of a table's "+role+" column, or of that key in JSON; none for no such")
+	}
+	column(&o.Columns.Text, "text")
+	column(&o.Columns.Speaker, "speaker")
+	column(&o.Columns.Label, "label")
+	column(&o.Columns.Conversation, "conversation")
+	column(&o.Columns.ID, "id")
+	column(&o.Columns.Time, "time")
 	return in
+}
+
+type formatFlag struct{ *dataset.Format }
+
+func (formatFlag) Type() string     { return "string" }
+func (f formatFlag) String() string { return string(*f.Format) }
+
+// Set also takes the names by which people know their files.
+func (f formatFlag) Set(name string) error {
+	*f.Format = dataset.Format(name)
+	for format, names := range map[dataset.Format][]string{
+		dataset.Table: {"csv", "tsv", "meld", "emorynlp"}, dataset.Subtitles: {"vtt", "srt"}, dataset.Transcript: {"whatsapp"},
+	} {
+		if slices.Contains(names, name) {
+			*f.Format = format
+		}
+	}
+	if !slices.Contains(dataset.Formats(), *f.Format) {
+		return fmt.Errorf("use one of %s", dataset.Formats())
+	}
+	return nil
+}
+
+// idPrefix keeps the ids of several files apart.
+func idPrefix(path string, paths []string) string {
+	if len(paths) > 1 {
+		return path + ":"
+	}
+	return ""
 }
 
 // read takes files, folders and "-". From a folder with several splits it reads the one given.
 func (in *input) read(split dataset.Split, paths ...string) ([]erc.Conversation, error) {
-	o := dataset.Options{Format: dataset.Format(in.format), Split: split, Warn: in.status.warn}
-	if o.Format != "" && !slices.Contains(dataset.Formats(), o.Format) {
-		return nil, usagef("unknown format %q: use one of %s", o.Format, dataset.Formats())
-	}
 	var all []erc.Conversation
 	for _, path := range paths {
-		conversations, err := in.readOne(path, o)
+		conversations, err := in.readOne(path, split)
 		if err != nil {
 			return nil, err
 		}
-		for _, c := range conversations {
-			if len(paths) > 1 {
-				c.ID = path + ":" + c.ID
-			}
-			all = append(all, c)
+		for i := range conversations {
+			conversations[i].ID = idPrefix(path, paths) + conversations[i].ID
 		}
+		all = append(all, conversations...)
+	}
+	if len(paths) > 1 {
+		dataset.UnifyLabels(all)
 	}
 	return all, nil
 }
 
-func (in *input) readOne(path string, o dataset.Options) ([]erc.Conversation, error) {
-	if path == "-" && in.live != nil {
-		return dataset.Follow(in.in, "standard input", o, in.live)
-	} else if path == "-" {
-		return dataset.Decode(in.in, "standard input", o)
+func (in *input) readOne(path string, split dataset.Split) ([]erc.Conversation, error) {
+	o := in.options
+	if o.Split = split; path == "-" {
+		return dataset.Decode(in.in, standardInput, o)
 	}
-	if hasSplit(path, o.Split) {
-		in.status.say("reading the %s split of %s", o.Split, path)
+	if hasSplit(path, split) {
+		in.status.say("reading the %s split of %s", split, path)
 	}
 	return dataset.Read(path, o)
+}
+
+// stream is read for one path of any size.
+func (in *input) stream(path string, o dataset.StreamOptions) iter.Seq2[dataset.Part, error] {
+	o.Options = in.options
+	if o.Split = dataset.All; path == "-" {
+		return dataset.StreamReader(in.in, standardInput, o)
+	}
+	return dataset.Stream(path, o)
 }
 
 // hasSplit reports whether path is a folder with this split among others.

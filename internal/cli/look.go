@@ -10,7 +10,7 @@ import (
 	"github.com/rivo/uniseg"
 	"golang.org/x/term"
 
-	"github.com/erc/erc"
+	"github.com/erc/erc/dataset"
 )
 
 // A look is how text output is laid out. On a terminal the speakers line up too.
@@ -58,21 +58,26 @@ func (l *look) said(speaker, text string, width int) string {
 
 func (l *look) writer(out io.Writer) writer {
 	const longestName = 24 // a longer one moves only its own line
-	gap, labelWidth, nameWidth := "", 0, 0
-	return func(r erc.Result, start int) error {
-		if start == 0 {
-			fmt.Fprintln(out, gap+l.paint(faint, "conversation "+plain(r.Conversation.ID)))
-			gap, nameWidth = "\n", 0
+	gap, current, labelWidth, nameWidth := "", "", 0, 0
+	return func(r dataset.Result) error {
+		if r.Err != nil {
+			_, err := fmt.Fprintln(out, l.paint(bold, "error: "+plain(r.Err.Error())))
+			return err
 		}
-		for i := 0; i < len(l.labels) && start == 0; i++ {
+		for i := 0; i < len(l.labels) && gap == ""; i++ {
 			labelWidth = max(labelWidth, uniseg.StringWidth(l.labels[i]))
 		}
-		for _, u := range r.Conversation.Utterances {
+		if !r.Single && (r.Start == 0 || r.ID != current) {
+			fmt.Fprintln(out, gap+l.paint(faint, "conversation "+plain(r.ID)))
+			current, nameWidth = r.ID, 0
+		}
+		gap = "\n"
+		for _, u := range r.Utterances {
 			if l.terminal && u.Speaker != "" {
 				nameWidth = max(nameWidth, min(longestName, uniseg.StringWidth(u.Speaker)+2))
 			}
 		}
-		for i, u := range r.Conversation.Utterances {
+		for i, u := range r.Utterances {
 			p := r.Predictions[i]
 			fmt.Fprintf(out, "%s  %s  %s\n", l.label(p.Label, labelWidth), l.paint(faint, fmt.Sprintf("%3.0f%%", 100*p.Confidence)), l.said(u.Speaker, u.Text, nameWidth))
 			for _, e := range p.Evidence {
@@ -80,6 +85,7 @@ func (l *look) writer(out io.Writer) writer {
 				fmt.Fprintf(out, "%*s%.2f %s | %s\n", labelWidth+10, "", e.Weight, source, l.said(e.Speaker, e.Text, 0))
 			}
 		}
-		return nil
+		_, err := out.Write(nil) // a buffered writer keeps its error
+		return err
 	}
 }

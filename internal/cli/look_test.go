@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/erc/erc"
+	"github.com/erc/erc/dataset"
 )
 
 func TestATerminalGetsAlignedNamesAndColourUnlessItDeclines(t *testing.T) {
@@ -23,10 +24,10 @@ func TestATerminalGetsAlignedNamesAndColourUnlessItDeclines(t *testing.T) {
 		var out strings.Builder
 		l := newLook(terminal)
 		l.labels = []string{"anger", "joy"}
-		require.NoError(t, l.writer(&out)(erc.Result{
-			Conversation: erc.Conversation{ID: "1", Utterances: []erc.Utterance{{Speaker: "李", Text: "a\x1b[2J"}, {Speaker: "Cleo", Text: "b"}}},
-			Predictions:  []erc.Prediction{{Label: "joy", Confidence: 1}, {Label: "anger", Confidence: 0.5}},
-		}, 0))
+		require.NoError(t, l.writer(&out)(dataset.Result{
+			Part:        dataset.Part{Conversation: erc.Conversation{ID: "1", Utterances: []erc.Utterance{{Speaker: "李", Text: "a\x1b[2J"}, {Speaker: "Cleo", Text: "b"}}}},
+			Predictions: []erc.Prediction{{Label: "joy", Confidence: 1}, {Label: "anger", Confidence: 0.5}},
+		}))
 		return out.String()
 	}
 	assert.Equal(t, "conversation 1\njoy    100%  李:   a [2J\nanger   50%  Cleo: b\n", show("1"))

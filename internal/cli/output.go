@@ -1,43 +1,48 @@
 package cli
 
 import (
-	"encoding/csv"
+	"bufio"
 	"encoding/json"
 	"io"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/erc/erc"
+	"github.com/erc/erc/dataset"
 )
 
-// A writer prints labelled turns. start is the index of the first, which is above 0 if
-// they carry on from the last call.
-type writer func(r erc.Result, start int) error
+// A writer prints labelled turns, or the record of a bad row.
+type writer func(dataset.Result) error
 
-func newWriter(out io.Writer, format string, explain bool, look *look) (writer, error) {
+// A view says what output has.
+type view struct {
+	explain, noText, keepGoing bool
+	several                    bool // files are read
+	look                       *look
+}
+
+func (v view) writer(out *bufio.Writer, format string) (writer, error) {
 	switch format {
 	case "text":
-		return look.writer(out), nil
+		return v.look.writer(out), nil
 	case "jsonl":
-		return jsonWriter(out), nil
+		return v.jsonWriter(out), nil
 	case "csv":
-		if explain {
+		if v.explain {
 			return nil, usagef("--explain needs --output text or jsonl")
 		}
-		return csvWriter(out), nil
+		return newTableWriter(v, out).write, nil
 	}
 	return nil, usagef("unknown output %q: use text, jsonl or csv", format)
 }
 
-func jsonWriter(out io.Writer) writer {
+func (v view) jsonWriter(out io.Writer) writer {
 	type line struct {
 		Conversation string             `json:"conversation"`
 		Index        int                `json:"index"`
 		ID           string             `json:"id,omitempty"`
 		Time         time.Time          `json:"time,omitzero"`
 		Speaker      string             `json:"speaker"`
-		Text         string             `json:"text"`
+		Text         *string            `json:"text,omitempty"`
 		Label        string             `json:"label"`
 		Confidence   float64            `json:"confidence"`
 		Scores       map[string]float64 `json:"scores"`
@@ -45,39 +50,19 @@ func jsonWriter(out io.Writer) writer {
 	}
 	e := json.NewEncoder(out)
 	e.SetEscapeHTML(false)
-	return func(r erc.Result, start int) error {
-		for i, u := range r.Conversation.Utterances {
-			p, scores := r.Predictions[i], map[string]float64{}
-			for _, s := range p.Scores {
-				scores[s.Label] = s.Probability
+	return func(r dataset.Result) error {
+		if r.Err != nil {
+			return e.Encode(map[string]any{"error": r.Err.Error(), "line": r.Rows[0].Line})
+		}
+		for i, u := range r.Utterances {
+			p, text := r.Predictions[i], &u.Text
+			if v.noText {
+				text = nil
 			}
-			if err := e.Encode(line{r.Conversation.ID, start + i, u.ID, u.Time, u.Speaker, u.Text, p.Label, p.Confidence, scores, p.Evidence}); err != nil {
+			if err := e.Encode(line{r.ID, r.Start + i, u.ID, u.Time, u.Speaker, text, p.Label, p.Confidence, p.Probabilities(), p.Evidence}); err != nil {
 				return err
 			}
 		}
 		return nil
 	}
-}
-
-func csvWriter(out io.Writer) writer {
-	rows := [][]string{{"conversation", "index", "id", "speaker", "text", "label", "confidence"}}
-	return func(r erc.Result, start int) error {
-		for i, u := range r.Conversation.Utterances {
-			p := r.Predictions[i]
-			rows = append(rows, []string{
-				inert(r.Conversation.ID), strconv.Itoa(start + i), inert(u.ID), inert(u.Speaker), inert(u.Text),
-				inert(p.Label), strconv.FormatFloat(p.Confidence, 'f', 4, 64),
-			})
-		}
-		defer func() { rows = nil }()
-		return csv.NewWriter(out).WriteAll(rows)
-	}
-}
-
-// inert keeps a spreadsheet from running a cell as a formula.
-func inert(cell string) string {
-	if start := strings.TrimSpace(cell); start != "" && strings.ContainsRune("=+-@", rune(start[0])) {
-		return "'" + cell
-	}
-	return cell
 }

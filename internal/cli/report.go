@@ -11,35 +11,14 @@ import (
 	"github.com/erc/erc/metrics"
 )
 
-// A figure is one line of a report.
-type figure struct {
-	name   string
-	value  float64
-	within metrics.Interval
-}
-
-func figures(r metrics.Report) []figure {
-	var within metrics.Intervals
-	if r.Intervals != nil {
-		within = *r.Intervals
-	}
-	return []figure{
-		{"accuracy", r.Accuracy, within.Accuracy},
-		{"weighted F1", r.WeightedF1, within.WeightedF1},
-		{"micro F1", r.MicroF1, within.MicroF1},
-		{"macro F1", r.MacroF1, within.MacroF1},
-		{"calibration error", r.ECE, within.ECE},
-	}
-}
-
 // printComparison gives each method a column.
 func printComparison(out io.Writer, methods []string, reports []metrics.Report) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(w, "\t%s\n", strings.Join(methods, "\t"))
-	for row, f := range figures(reports[0]) {
-		fmt.Fprint(w, f.name)
+	for row, f := range reports[0].Headlines() {
+		fmt.Fprint(w, f.Name)
 		for i, r := range reports {
-			fmt.Fprintf(w, "\t%*.2f", len(methods[i]), 100*figures(r)[row].value)
+			fmt.Fprintf(w, "\t%*.2f", len(methods[i]), 100*r.Headlines()[row].Value)
 		}
 		fmt.Fprintln(w)
 	}
@@ -49,9 +28,9 @@ func printComparison(out io.Writer, methods []string, reports []metrics.Report) 
 func printReport(out io.Writer, r metrics.Report) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(w, "utterances\t%6d\n", r.Utterances)
-	for _, f := range figures(r) {
-		if fmt.Fprintf(w, "%s\t%6.2f", f.name, 100*f.value); r.Intervals != nil {
-			fmt.Fprintf(w, "  (95%%: %.2f to %.2f)", 100*f.within[0], 100*f.within[1])
+	for _, f := range r.Headlines() {
+		if fmt.Fprintf(w, "%s\t%6.2f", f.Name, 100*f.Value); f.HasInterval {
+			fmt.Fprintf(w, "  (95%%: %.2f to %.2f)", 100*f.Interval[0], 100*f.Interval[1])
 		}
 		fmt.Fprintln(w)
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -127,5 +129,6 @@ func (t *trainCommand) readData() (err error) {
 	if t.devPath != "" {
 		t.task.dev, err = t.read(dataset.Dev, t.devPath)
 	}
+	dataset.UnifyLabels(t.task.dev, slices.Collect(maps.Keys(erc.CountLabels(t.task.train)))...)
 	return err
 }
