@@ -74,15 +74,24 @@ func compareHugot(ctx context.Context, dir string, turns []erc.Utterance, ours t
 }
 
 func coldStart(ctx context.Context, dir string) error {
-	binary := filepath.Join(dir, "erc")
-	build := exec.CommandContext(ctx, "go", "build", "-o", binary, "./cmd/erc")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	err := build.Run()
+	binary, err := build(ctx, dir)
 	for i := 0; i < 3 && err == nil; i++ {
-		// GNU time starts it, since a child would inherit this process's peak memory.
-		command := exec.CommandContext(ctx, "time", "-f", "the command on the example: %e s, peak %M kB", binary, "classify", filepath.Join("examples", "support-chat.txt"))
-		command.Stderr = os.Stdout
-		err = command.Run()
+		err = timeCommand(ctx, "the command on the example", binary, "classify", filepath.Join("examples", "support-chat.txt"))
 	}
 	return err
+}
+
+// build makes the command without cgo.
+func build(ctx context.Context, dir string) (binary string, _ error) {
+	binary = filepath.Join(dir, "erc")
+	command := exec.CommandContext(ctx, "go", "build", "-o", binary, "./cmd/erc")
+	command.Env, command.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	return binary, command.Run()
+}
+
+// timeCommand has GNU time start it, since a child would inherit this process's peak memory.
+func timeCommand(ctx context.Context, name string, args ...string) error {
+	command := exec.CommandContext(ctx, "time", append([]string{"-f", name + ": %e s, peak %M kB"}, args...)...)
+	command.Stderr = os.Stdout
+	return command.Run()
 }

@@ -61,6 +61,12 @@ func compareServing(ctx context.Context, dir string) error {
 	return compareSessions(ctx, narrow)
 }
 
+// memory returns a line of a process's status, if the system has those.
+func memory(pid int, line string) string {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	return string(regexp.MustCompile(`\d+ kB`).Find(regexp.MustCompile(line + ".*").Find(status)))
+}
+
 type served struct {
 	Open, Bulk, Message time.Duration
 	Peak                string
@@ -83,8 +89,7 @@ func serve(ctx context.Context, _ string) error {
 		s.Message, _, err = timeLive(ctx, m, live, 1)
 	}
 	s.Message /= time.Duration(len(flat(live)))
-	status, _ := os.ReadFile("/proc/self/status") // the peak stays empty without it
-	s.Peak = string(regexp.MustCompile(`\d+ kB`).Find(regexp.MustCompile(`VmHWM.*`).Find(status)))
+	s.Peak = memory(os.Getpid(), "VmHWM")
 	return cmp.Or(err, json.NewEncoder(os.Stdout).Encode(s))
 }
 

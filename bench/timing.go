@@ -15,7 +15,6 @@ import (
 	"github.com/erc/erc/backend/graph"
 	"github.com/erc/erc/backend/onnx"
 	"github.com/erc/erc/backend/torch"
-	"github.com/erc/erc/internal/fixture"
 )
 
 var backends = map[string]erc.Backend{"cpu": cpu.Backend{}, "onnx": onnx.Backend{}, "torch": torch.Backend{}}
@@ -57,7 +56,7 @@ func timeLive(ctx context.Context, m erc.Classifier, conversations []erc.Convers
 func difference(a, b [][]erc.Prediction) (worst float64) {
 	others := slices.Concat(b...)
 	for i, p := range slices.Concat(a...) {
-		other := fixture.Probabilities(others[i])
+		other := others[i].Probabilities()
 		for _, s := range p.Scores {
 			worst = max(worst, math.Abs(s.Probability-other[s.Label]))
 		}
