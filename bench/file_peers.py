@@ -27,7 +27,7 @@ def read(path: str) -> None:
 
 
 def serve(encoder: str, address: str) -> None:
-    """Takes a request as one padded batch, with no history module, and one request at a time so that threads do not compete."""
+    """Takes one request at a time, so that threads do not compete, as a padded batch with no history module."""
     app, tokenizer = FastAPI(), transformers.AutoTokenizer.from_pretrained(encoder)
     model = transformers.AutoModelForSequenceClassification.from_pretrained(encoder, num_labels=7).eval()
 

@@ -16,6 +16,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -23,7 +24,6 @@ import (
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/pretrained"
-	"github.com/erc/erc/retriever"
 )
 
 // A tally is what became of the calls of a load, by outcome.
@@ -37,12 +37,12 @@ type tally struct {
 func (t *tally) rate() float64 { return float64(t.utterances) / t.end.Sub(t.start).Seconds() }
 
 func (t *tally) String() string {
-	text := fmt.Sprintf("%.0f utterances/s", t.rate())
+	parts := []string{fmt.Sprintf("%.0f utterances/s", t.rate())}
 	for _, outcome := range slices.Sorted(maps.Keys(t.took)) {
 		took := slices.Sorted(slices.Values(t.took[outcome]))
-		text += fmt.Sprintf("; %s %d times, median %v", outcome, len(took), took[len(took)/2].Round(100*time.Microsecond))
+		parts = append(parts, fmt.Sprintf("%s %d times, median %v", outcome, len(took), took[len(took)/2].Round(100*time.Microsecond)))
 	}
-	return text
+	return strings.Join(parts, "; ")
 }
 
 // load has callers send conversations one after another, until the time is up or one fails.
@@ -141,7 +141,7 @@ func compareService(ctx context.Context, dir string) error {
 		return err
 	}
 
-	if server, call, err = start(ctx, *python, "bench/file_peers.py", "serve", retriever.DefaultEncoder); err != nil {
+	if server, call, err = start(ctx, *python, "bench/file_peers.py", "serve", "sentence-transformers/all-MiniLM-L6-v2"); err != nil {
 		return err
 	}
 	theirs := load(conversations, 64, 20*time.Second, call)

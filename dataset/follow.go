@@ -82,7 +82,7 @@ func (f *file) transcribeLive(guessed bool) error {
 				defer f.warnOfSkipped()
 				return errors.Join(t.flush(), f.lines.err)
 			}
-			if h, _ := f.findHeader([]string{a.line}); guessed && a.n <= headerLines && h.roles.count() > 1 {
+			if h, _ := f.findHeader([]string{a.line}); guessed && a.n <= headerLines && h.count() > 1 {
 				return f.errorf(a.n, "this is a table's header, under a title that reads as a turn: give --format table")
 			}
 			if err := t.line(a.n, a.line); err != nil {

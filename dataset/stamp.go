@@ -62,7 +62,7 @@ func (s *stamp) scan(text string) bool {
 		for i, r := range text {
 			if i == 0 {
 				first = r
-			} else if !(unicode.IsDigit(first) && unicode.IsDigit(r) || unicode.IsLetter(first) && unicode.IsLetter(r)) {
+			} else if same := unicode.IsDigit(first) && unicode.IsDigit(r) || unicode.IsLetter(first) && unicode.IsLetter(r); !same {
 				end = i
 				break
 			}

@@ -33,7 +33,7 @@ func (f *file) findHeader(head []string) (best header, fault error) {
 	for i, line := range head {
 		for _, comma := range separators {
 			names, _ := newCSV(strings.NewReader(line), comma).Read()
-			if l, err := f.layout(names); l.roles[textRole] >= 0 && l.roles.count() > best.roles.count() && !startsTurn(line) {
+			if l, err := f.layout(names); l.roles[textRole] >= 0 && l.count() > best.count() && !startsTurn(line) {
 				best, fault = header{l, comma, i}, err
 			}
 		}
@@ -44,7 +44,7 @@ func (f *file) findHeader(head []string) (best header, fault error) {
 // isTable takes a line with only a text column for a header, unless a transcript's message could have it.
 func isTable(f *file, first string) bool {
 	h, _ := f.findHeader(f.lines.head())
-	return h.roles.count() > 1 || h.roles.count() == 1 && !startsTurn(first) && (h.index == 0 || !isSwitchboard(first))
+	return h.count() > 1 || h.count() == 1 && !startsTurn(first) && (h.index == 0 || !isSwitchboard(first))
 }
 
 func (f *file) noHeader() error {
@@ -56,7 +56,7 @@ func (f *file) noHeader() error {
 
 func parseTable(f *file) error {
 	h, _ := f.findHeader(f.lines.head())
-	if h.roles.count() == 0 {
+	if h.count() == 0 {
 		return cmp.Or(f.lines.err, f.noHeader())
 	}
 	f.lines.skip(h.index)

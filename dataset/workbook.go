@@ -80,8 +80,8 @@ func (f *file) headerRow(book *excelize.File, sheet string) (line int) {
 	defer rows.Close()
 	for n, best := 1, 0; n <= headerLines && rows.Next(); n++ {
 		names, _ := rows.Columns() // reading the sheet reports any error
-		if l, _ := f.layout(names); l.roles[textRole] >= 0 && l.roles.count() > best {
-			line, best = n, l.roles.count()
+		if l, _ := f.layout(names); l.roles[textRole] >= 0 && l.count() > best {
+			line, best = n, l.count()
 		}
 	}
 	return line

@@ -18,7 +18,7 @@ import (
 )
 
 // DefaultEncoder is the Hugging Face name of the usual encoder for [BERTScore].
-const DefaultEncoder = "sentence-transformers/all-MiniLM-L6-v2"
+const DefaultEncoder = "sentence-transformers/paraphrase-MiniLM-L6-v2"
 
 // BERTScore ranks utterances by the F1 of matching each token with its nearest in the
 // other text, as the bert-score package does by default. It is an [erc.IndexLoader]: the

@@ -108,10 +108,13 @@ func (c *classifyCommand) note(r *dataset.Result) error {
 	}
 	if r.Err != nil {
 		c.bad++
+	} else if c.report != "" {
+		return c.keep(r)
 	}
-	if r.Err != nil || c.report == "" {
-		return nil
-	}
+	return nil
+}
+
+func (c *classifyCommand) keep(r *dataset.Result) error {
 	if r.Start == 0 {
 		c.places[r.ID], c.reported = len(c.reported), append(c.reported, erc.Result{Conversation: erc.Conversation{ID: r.ID}})
 	}

@@ -51,11 +51,11 @@ func (t *tableWriter) record(r dataset.Result, own, added []string) []string {
 	if t.noText {
 		own = slices.Delete(own, text, text+1)
 	}
-	cells := append(own, added...)
-	for i, cell := range cells {
-		cells[i] = inert(cell)
+	own = append(own, added...)
+	for i, cell := range own {
+		own[i] = inert(cell)
 	}
-	return cells
+	return own
 }
 
 // start writes the header, in which a column of the input gives way to one of erc's.

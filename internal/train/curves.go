@@ -1,6 +1,7 @@
 package train
 
 import (
+	"bytes"
 	"fmt"
 	"html"
 	"io"
@@ -15,7 +16,7 @@ const CurvesFile = "training.html"
 const curvePoints = 50
 
 func (r Record) writeCurves(w io.Writer, metric string) error {
-	text := page.Head("Training", "") + "<h1>Training</h1>\n"
+	text := bytes.NewBufferString(page.Head("Training", "") + "<h1>Training</h1>\n")
 	for i, stage := range r.Stages {
 		loss, dev := page.Chart{XName: "epochs", YName: "training loss"}, page.Chart{XName: "epochs", YName: metric + " on the dev data"}
 		for _, p := range stage.Curve {
@@ -25,11 +26,11 @@ func (r Record) writeCurves(w io.Writer, metric string) error {
 			dev.Points = append(dev.Points, page.Point{X: float64(epoch + 1), Y: e.Score, Radius: 3})
 		}
 		if dev.Points[stage.Best].Radius = 6; len(r.Stages) > 1 {
-			text += fmt.Sprintf("<h2>Stage %d</h2>\n", i+1)
+			fmt.Fprintf(text, "<h2>Stage %d</h2>\n", i+1)
 		}
-		text += fmt.Sprintf(`<p class="soft">Epoch %d of %d was kept, with %s %.4f.</p><div class="cards"><div class="card">%s</div><div class="card">%s</div></div>`+"\n",
+		fmt.Fprintf(text, `<p class="soft">Epoch %d of %d was kept, with %s %.4f.</p><div class="cards"><div class="card">%s</div><div class="card">%s</div></div>`+"\n",
 			stage.Best+1, len(stage.Epochs), html.EscapeString(metric), stage.Kept().Score, loss.SVG(), dev.SVG())
 	}
-	_, err := io.WriteString(w, text)
+	_, err := text.WriteTo(w)
 	return err
 }
