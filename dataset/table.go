@@ -9,6 +9,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/erc/erc/internal/cell"
 )
 
 const separators = ",;\t|"
@@ -150,12 +152,15 @@ func (t *table) take(r record, comma rune) error {
 }
 
 func isBlank(cells []string) bool {
-	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
+	return !slices.ContainsFunc(cells, func(text string) bool { return strings.TrimSpace(text) != "" })
 }
 
 func (t *table) add(cells []string, line int) error {
 	if isBlank(cells) {
 		return nil
+	}
+	for i, text := range cells {
+		cells[i] = cell.Unguard(text)
 	}
 	if t.layout == nil {
 		for isBlank(cells[len(cells)-1:]) {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/erc/erc/dataset"
+	"github.com/erc/erc/internal/cell"
 )
 
 // A tableWriter writes CSV in the order of the input's rows. A table keeps its own columns.
@@ -52,8 +52,8 @@ func (t *tableWriter) record(r dataset.Result, own, added []string) []string {
 		own = slices.Delete(own, text, text+1)
 	}
 	own = append(own, added...)
-	for i, cell := range own {
-		own[i] = inert(cell)
+	for i, text := range own {
+		own[i] = cell.Guard(text)
 	}
 	return own
 }
@@ -110,13 +110,4 @@ func (t *tableWriter) write(r dataset.Result) (err error) {
 		t.next, err = t.next+1, t.csv.Write(cells)
 	}
 	return err
-}
-
-// inert keeps a spreadsheet from running a cell as a formula. A plain number is none.
-func inert(cell string) string {
-	start := strings.TrimLeftFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Cf) })
-	if start != "" && strings.ContainsRune("=+-@", rune(start[0])) && (start[0] != '-' || strings.Trim(start[1:], "0123456789.,") != "") {
-		return "'" + cell
-	}
-	return cell
 }
