@@ -10,6 +10,7 @@ PYTHON ?= $(CACHE)/peers/bin/python
 GOLANGCI := $(CACHE)/golangci-lint-2.14.0/golangci-lint
 LINTERS := $(CACHE)/linters/bin
 JS := $(CACHE)/js/node_modules/.bin
+TSC := $(JS)/tsc --noEmit --strict --allowJs --checkJs --target es2023 --lib es2023,dom,dom.iterable
 
 .PHONY: build demo test race portable lint bench oracle pretrained
 
@@ -47,8 +48,9 @@ lint: $(GOLANGCI) $(LINTERS)/mypy $(JS)/oxlint
 	cd bench/hugot && CGO_ENABLED=0 go vet && CGO_ENABLED=0 $(GOLANGCI) run
 	cd "$$(mktemp -d)" && go -C "$(CURDIR)" build -o "$$PWD/gen" ./backend/cpu/internal/kernel/gen && ./gen && \
 		for file in kernels_*; do cmp $$file "$(CURDIR)/backend/cpu/internal/kernel/$$file" || exit 1; done
-	$(JS)/tsc --noEmit --strict --allowJs --checkJs --target es2022 --lib es2022,dom internal/server/*.js internal/server/*.d.ts
-	$(JS)/oxlint --deny-warnings internal/server
+	$(TSC) internal/server/*.js internal/server/*.d.ts
+	$(TSC) --module es2022 internal/workspace/page/*.js internal/workspace/page/*.d.ts
+	$(JS)/oxlint --deny-warnings internal
 	$(LINTERS)/ruff check
 	$(LINTERS)/ruff format --check
 	$(LINTERS)/mypy

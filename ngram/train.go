@@ -38,21 +38,9 @@ func Train(ctx context.Context, s Settings, corpus, dev []erc.Conversation, opti
 	return m, nil
 }
 
-// holdOut divides a few conversations by utterance, and holds nothing out of a corpus
-// that cannot spare it.
+// holdOut holds nothing out of a corpus that cannot spare it.
 func holdOut(corpus []erc.Conversation) (fit, dev []erc.Conversation) {
-	units := corpus
-	if len(corpus) < 10 {
-		units = nil
-		for _, c := range corpus {
-			var before []erc.Utterance
-			for _, u := range c.Utterances {
-				units = append(units, erc.Conversation{ID: c.ID, Utterances: append(before, u)})
-				before = []erc.Utterance{{Speaker: u.Speaker, Text: u.Text}}
-			}
-		}
-	}
-	fit, dev, err := split.HoldOut(units)
+	fit, dev, err := split.HoldOut(split.Units(corpus))
 	if err != nil {
 		return corpus, nil
 	}

@@ -51,10 +51,6 @@ func save(t testing.TB, write func(io.Writer) error) (url string) {
 	return "file://" + path
 }
 
-func all(selector string) string {
-	return fmt.Sprintf("[...document.querySelectorAll(%q)].map(e => e.textContent).join('|')", selector)
-}
-
 func TestConversations(t *testing.T) {
 	long := strings.Repeat("w", 300)
 	url := save(t, func(w io.Writer) error {
@@ -63,11 +59,11 @@ func TestConversations(t *testing.T) {
 		})
 	})
 	tab := browser.Open(t, url)
-	assert.Equal(t, "Conversation a|Conversation "+hostile+"|Single texts", tab.Eval(all("h2")))
-	assert.Equal(t, "Turn 5: joy → fearAna fear", tab.Eval(all(".points li")), "another speaker's label is no change")
+	assert.Equal(t, "Conversation a|Conversation "+hostile+"|Single texts", tab.Texts("h2"))
+	assert.Equal(t, "Turn 5: joy → fearAna fear", tab.Texts(".points li"), "another speaker's label is no change")
 	assert.Equal(t, "M1 100v-90h8V100zM21 100v-90h8V100zM41 100v-3h8V100z", tab.Eval("document.querySelector('path').getAttribute('d')"))
 	tab.Do(chromedp.Click(chromedp.CSS(".points a")))
-	assert.Equal(t, "5fear 90%Ana fear", tab.Eval(all(":target")))
+	assert.Equal(t, "5fear 90%Ana fear", tab.Texts(":target"))
 	assert.Equal(t, "How the speakers feel 0", tab.Eval("document.title + ' ' + document.querySelectorAll('img, script, i').length"))
 	assert.Empty(t, tab.Fetched())
 	tab.Look("awkward")
@@ -92,9 +88,9 @@ func TestEvaluation(t *testing.T) {
 	tab := browser.Open(t, url)
 	assert.Equal(t, fmt.Sprintf("%.1f", 100*e.Accuracy), tab.Eval("document.querySelector('.big').textContent"))
 	assert.Equal(t, fmt.Sprint(e.Confusion["anger"]["anger"]), tab.Eval("document.querySelector('.right').textContent"))
-	assert.Contains(t, tab.Eval(all("td small")), fmt.Sprintf("%.1f–", 100*e.Intervals.PerLabel["joy"].F1[0]))
+	assert.Contains(t, tab.Texts("td small"), fmt.Sprintf("%.1f–", 100*e.Intervals.PerLabel["joy"].F1[0]))
 	assert.Equal(t, fmt.Sprint(len(e.Calibration)), tab.Eval("document.querySelectorAll('.chart circle').length"))
-	assert.Contains(t, tab.Eval(all(".said")), hostile+"|I am so happy")
+	assert.Contains(t, tab.Texts(".said"), hostile+"|I am so happy")
 	assert.Empty(t, tab.Fetched())
 	tab.Look("evaluation")
 }

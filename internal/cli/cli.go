@@ -27,7 +27,7 @@ func Main() int {
 		SilenceErrors: true, SilenceUsage: true,
 	}
 	started := false
-	for _, command := range []*cobra.Command{c.classify(), c.train(), c.eval(), c.export(), c.serve(), c.inspect(), c.doctor()} {
+	for _, command := range []*cobra.Command{c.classify(), c.train(), c.eval(), c.export(), c.serve(), c.tag(), c.inspect(), c.doctor()} {
 		run := command.RunE
 		command.RunE = func(command *cobra.Command, args []string) error {
 			started = true

@@ -9,6 +9,7 @@ import (
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/dataset"
+	"github.com/erc/erc/internal/project"
 )
 
 // An input reads the files that a command names.
@@ -67,7 +68,7 @@ func idPrefix(path string, paths []string) string {
 	return ""
 }
 
-// read takes files, folders and "-". From a folder with several splits it reads the one given.
+// read takes files, folders, projects and "-". From a folder with several splits it reads the one given.
 func (in *input) read(split dataset.Split, paths ...string) ([]erc.Conversation, error) {
 	var all []erc.Conversation
 	for _, path := range paths {
@@ -91,6 +92,9 @@ func (in *input) readOne(path string, split dataset.Split) ([]erc.Conversation, 
 	if o.Split = split; path == "-" {
 		return dataset.Decode(in.in, standardInput, o)
 	}
+	if project.Is(path) {
+		return project.Read(path)
+	}
 	if hasSplit(path, split) {
 		in.status.say("reading the %s split of %s", split, path)
 	}
@@ -103,7 +107,30 @@ func (in *input) stream(path string, o dataset.StreamOptions) iter.Seq2[dataset.
 	if o.Split = dataset.All; path == "-" {
 		return dataset.StreamReader(in.in, standardInput, o)
 	}
+	if project.Is(path) {
+		return streamProject(path)
+	}
 	return dataset.Stream(path, o)
+}
+
+func streamProject(path string) iter.Seq2[dataset.Part, error] {
+	return func(yield func(dataset.Part, error) bool) {
+		conversations, err := project.Read(path)
+		if err != nil {
+			yield(dataset.Part{}, err)
+			return
+		}
+		row := 0
+		for _, c := range conversations {
+			p := dataset.Part{Conversation: c, File: path}
+			for range c.Utterances {
+				p.Rows, row = append(p.Rows, dataset.Row{Index: row}), row+1
+			}
+			if !yield(p, nil) {
+				return
+			}
+		}
+	}
 }
 
 // hasSplit reports whether path is a folder with this split among others.

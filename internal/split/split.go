@@ -27,6 +27,26 @@ func byRarity(conversations []erc.Conversation, seed uint64) (order []int, rares
 	return order, rarest
 }
 
+// Units returns what to divide for a model that reads one turn back: the conversations that
+// have labels or, if those are few, each labelled utterance after the turn before it.
+func Units(corpus []erc.Conversation) (units []erc.Conversation) {
+	corpus = slices.DeleteFunc(slices.Clone(corpus), func(c erc.Conversation) bool { return !c.Labelled() })
+	if len(corpus) >= 10 {
+		return corpus
+	}
+	for _, c := range corpus {
+		var before []erc.Utterance
+		for _, u := range c.Utterances {
+			if u.Label != "" {
+				units = append(units, erc.Conversation{ID: c.ID, Utterances: append(before, u)})
+			}
+			u.Label = ""
+			before = []erc.Utterance{u}
+		}
+	}
+	return units
+}
+
 // Folds returns a fold from 0 to n-1 for each conversation. It deals first the
 // conversations with the rarest labels, each to the fold that has that label least,
 // so that rare labels reach as many folds as they can.

@@ -13,10 +13,14 @@ import (
 // All yields the tokens of text, in lower case. A word is letters, digits and the
 // apostrophes between them, all written '. Each punctuation mark and emoji is a
 // token, and so is each character of a script that is written without spaces.
-func All(text string) iter.Seq[string] {
-	text = strings.Map(fold, norm.NFC.String(text))
+func All(text string) iter.Seq[string] { return split(Fold(text)) }
+
+// Fold gives one spelling to texts that differ only in letter case or in their apostrophes.
+func Fold(text string) string { return strings.Map(fold, norm.NFC.String(text)) }
+
+func split(folded string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for rest := text; ; {
+		for rest := folded; ; {
 			if rest = strings.TrimLeftFunc(rest, isGap); rest == "" {
 				return
 			}

@@ -24,3 +24,16 @@ func TestAll(t *testing.T) {
 		assert.Equal(t, want, strings.Join(slices.Collect(words.All(text)), " "))
 	}
 }
+
+func TestHighlight(t *testing.T) {
+	for _, c := range []struct{ text, phrases, want string }{
+		{"I DON’T know, I don't", "don't know", "I |DON’T know|, I don't"},
+		{"No, no, no", "<s> no;no </s>", "|No|, no, |no"},
+		{"İİ so ba\u00add ❤️!", "bad;❤", "İİ so |ba\u00add| |❤️|!"},
+		{"a b c d", "a b;b c", "|a b c| d"},
+		{"knowing", "know;<other-speaker> <ended> ?;", "knowing"},
+		{"", "<s> </s>", ""},
+	} {
+		assert.Equal(t, c.want, strings.Join(words.Highlight(c.text, strings.Split(c.phrases, ";")), "|"))
+	}
+}
