@@ -19,9 +19,8 @@ import (
 	"github.com/erc/erc/internal/project"
 )
 
-// startTagging returns the process, and a way to post to it that gives the status, or 0.
-func startTagging(t *testing.T, args ...string) (*exec.Cmd, func(path, body string) int) {
-	run := exec.CommandContext(t.Context(), "erc", append([]string{"tag", "--addr", "127.0.0.1:0", "--model", fixture.Path("models", "linear-format1")}, args...)...)
+func startTagging(t testing.TB, args ...string) (_ *exec.Cmd, link string) {
+	run := exec.CommandContext(t.Context(), "erc", append([]string{"tag", "--addr", "127.0.0.1:0"}, args...)...)
 	stderr, err := run.StderrPipe()
 	require.NoError(t, err)
 	require.NoError(t, run.Start())
@@ -29,18 +28,22 @@ func startTagging(t *testing.T, args ...string) (*exec.Cmd, func(path, body stri
 	for !strings.HasPrefix(lines.Text(), "Open ") {
 		require.True(t, lines.Scan(), "it did not start")
 	}
-	url, secret, _ := strings.Cut(strings.TrimPrefix(lines.Text(), "Open "), "#")
-	return run, func(path, body string) int {
-		request, err := http.NewRequestWithContext(t.Context(), "POST", url+"api/"+path, strings.NewReader(body))
-		require.NoError(t, err)
-		request.Header.Set("Authorization", "Bearer "+secret)
-		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			return 0
-		}
-		defer response.Body.Close()
-		return response.StatusCode
+	return run, strings.TrimPrefix(lines.Text(), "Open ")
+}
+
+// mark returns the status, or 0 if there is no answer.
+func mark(t *testing.T, link string, id, from, to int) int {
+	url, secret, _ := strings.Cut(link, "#")
+	body := fmt.Sprintf(`{"id": %d, "from": {"tag": %d}, "to": {"tag": %d}}`, id, from, to)
+	request, err := http.NewRequestWithContext(t.Context(), "POST", url+"api/mark", strings.NewReader(body))
+	require.NoError(t, err)
+	request.Header.Set("Authorization", "Bearer "+secret)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return 0
 	}
+	defer response.Body.Close()
+	return response.StatusCode
 }
 
 func TestKillsLoseNoAcknowledgedTag(t *testing.T) {
@@ -54,13 +57,13 @@ func TestKillsLoseNoAcknowledgedTag(t *testing.T) {
 	require.NoError(t, os.WriteFile(text, []byte("text,label\nfirst,1\nsecond,2\n"+strings.Repeat("more,\n", turns-2)), 0o600))
 	want, acknowledged, torn := append([]int{1, 2}, make([]int, turns-2)...), 0, 0
 	for range kills {
-		run, post := startTagging(t, "--import", text, path)
+		run, link := startTagging(t, "--model", fixture.Path("models", "linear-format1"), "--import", text, path)
 		time.AfterFunc(time.Duration(random.IntN(40_000))*time.Microsecond, func() { _ = run.Process.Kill() }) // Wait shows it
 		turn, next := 0, 0
 		for {
 			turn = random.IntN(turns)
 			next = 1 + want[turn]%2
-			status := post("mark", fmt.Sprintf(`{"id": %d, "from": {"tag": %d}, "to": {"tag": %d}}`, turn+1, want[turn], next))
+			status := mark(t, link, turn+1, want[turn], next)
 			if status == 0 {
 				break
 			}

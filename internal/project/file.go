@@ -11,8 +11,6 @@ import (
 	"net/url"
 	"os"
 
-	_ "modernc.org/sqlite" // the driver
-
 	"github.com/erc/erc"
 )
 

@@ -7,6 +7,9 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
 )
 
 // A Project is an open file. It is not safe for concurrent use, but its states are.
@@ -86,6 +89,9 @@ func (p *Project) transact(options *sql.TxOptions, run func(*batch)) error {
 		}
 		err = b.err
 		_ = tx.Rollback() // which fails after a commit
+	}
+	if fault, ok := errors.AsType[*sqlite.Error](err); ok && fault.Code() == codes.SQLITE_READONLY_DBMOVED {
+		err = errors.New("it has been moved or deleted; put it back, or start erc tag on it again")
 	}
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrStorage, err)

@@ -153,7 +153,7 @@ func TestWorkIsKeptWhileSavingFails(t *testing.T) {
 	require.NoError(t, os.Rename(w.path, w.path+".away"))
 	u.press("at")
 	assert.Equal(t, "Not saved", u.Texts("#saved"))
-	assert.Contains(t, u.Texts("#unsaved"), "2 tags not saved. The project file could not be read or written")
+	assert.Contains(t, u.Texts("#unsaved"), "2 tags not saved. The project file could not be read or written: it has been moved")
 	u.press(kb.ArrowUp)
 	assert.Equal(t, "thanksnot saved", u.Texts("#turns .chip"))
 	u.Look("tag-unsaved")

@@ -25,16 +25,22 @@ function drawConversation() {
     return;
   }
   fill("heading",
-    el("span", {}, el("b.said", {}, c.name), " ", el("small", {}, `${number(c.given)} of ${number(c.size)} tagged by you`)),
+    el("span", {}, el("b.said", {}, /^\d+$/.test(c.name) ? `Conversation ${c.name}` : c.name), el("small", {}, ` · ${number(c.given)} of ${number(c.size)} tagged by you`)),
     el("button", { "data-delete": c.id, title: "Delete this conversation" }, "Delete…"));
   fill("turns", ...turns.map((turn) => el("li", { "data-turn": turn.id, "aria-current": turn.id === at ? "true" : undefined },
     el("small", {}, String(turn.number)), said(turn), verdict(turn))));
-  const row = $("turns").querySelector("[aria-current]");
-  if (at !== shown.at && row instanceof HTMLElement) {
-    $("turns").scrollTop = row.offsetTop - Math.max(0, 0.6 * ($("turns").clientHeight - row.clientHeight));
+  if (at !== shown.at) {
+    scrollToCurrent();
     Object.assign(shown, { at, since: performance.now() });
   }
 }
+
+function scrollToCurrent() {
+  const row = $("turns").querySelector("[aria-current]");
+  if (row instanceof HTMLElement) $("turns").scrollTop = row.offsetTop - Math.max(0, 0.6 * ($("turns").clientHeight - row.clientHeight));
+}
+
+new ResizeObserver(scrollToCurrent).observe($("turns"));
 
 app.panes.work = {
   async enter() {
