@@ -26,7 +26,7 @@ type lessons struct {
 	network network
 	pieces  [][]lesson
 	taught  int    // lessons that have a weight
-	teacher string // a digest of its answers, if there is one
+	teacher string // a digest of it or of its answers, if there is one
 }
 
 func newLessons(ctx context.Context, n network, data train.Data, teacher erc.Classifier, report func(erc.Progress)) (*lessons, error) {
@@ -86,6 +86,9 @@ func (l *lessons) ask(ctx context.Context, teacher erc.Classifier, data train.Da
 		report(progress)
 	}
 	l.teacher = fmt.Sprintf("%x", digest.Sum64())
+	if folder, ok := teacher.(*erc.Model); ok { // whose answers differ a little between devices
+		l.teacher = folder.Digest()
+	}
 	return answers, nil
 }
 
@@ -123,7 +126,7 @@ func (l *lessons) epochs() int {
 	return max(3, min(15, steps*l.piecesInBatch()/len(l.pieces)))
 }
 
-func (l *lessons) inputs(pieces []int) graph.Inputs {
+func (l *lessons) inputs(pieces, _ []int) graph.Inputs {
 	var batch []*target
 	var want, weights []float32
 	for _, piece := range pieces {

@@ -62,7 +62,7 @@ func load(ctx context.Context, files fs.FS, info erc.Info, o erc.Options) (erc.C
 	p := predictor{n, runner, info.Labels, record.Final().Temperature, o.Evidence}
 	return &Model{turns.NewModel(turns.Network[turn]{
 		Reader: n.reader(), Labels: info.Labels, Window: n.History,
-		Predict: p.predict, Cost: tokens, Budget: batchTokens, Close: runner.Close,
+		Predict: p.predict, Cost: tokens, Budget: parts.BatchTokens(runner, batchTokens), Close: runner.Close,
 	})}, nil
 }
 

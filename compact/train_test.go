@@ -17,6 +17,7 @@ import (
 	"github.com/erc/erc/backend/graph"
 	"github.com/erc/erc/backend/torch"
 	"github.com/erc/erc/internal/fixture"
+	"github.com/erc/erc/internal/fixture/backends"
 	"github.com/erc/erc/internal/train"
 	"github.com/erc/erc/metrics"
 )
@@ -35,7 +36,7 @@ func tinyJob(t *testing.T) Job {
 	s.Epochs, s.BatchSize, s.Rate, s.HeadRate = 30, 8, 3e-3, 5e-3
 	return Job{
 		Settings: s, Train: echoes("joy", "anger"), Dev: echoes("joy", "anger"), Base: os.DirFS(fixture.Path("tiny-bert")),
-		Backend: torch.Backend{Threads: 1}, Out: filepath.Join(t.TempDir(), "model"),
+		Backend: backends.Torch(torch.Float32), Out: filepath.Join(t.TempDir(), "model"),
 	}
 }
 
@@ -53,6 +54,10 @@ func TestItLearnsFromHistory(t *testing.T) {
 	blind.Settings.History, blind.Base = 0, os.DirFS(fixture.Path("tiny-roberta"))
 	assert.InDelta(t, 1, accuracy(t, j, j.Dev), 0)
 	assert.InDelta(t, 0.75, accuracy(t, blind, j.Dev), 0)
+
+	narrow := tinyJob(t)
+	narrow.Backend, narrow.Accumulate = backends.Torch(torch.BF16), 2
+	assert.InDelta(t, 1, accuracy(t, narrow, j.Dev), 0)
 }
 
 func TestItStartsFromAModelOrLearnsFromOne(t *testing.T) {
@@ -124,7 +129,7 @@ func TestPiecesTeachEachLabelledTurnOnceWithAllItsHistory(t *testing.T) {
 	}
 	for i, piece := range l.pieces {
 		assert.LessOrEqual(t, len(piece), 3*n.History)
-		assert.Empty(t, l.inputs([]int{i})["remembered"].(graph.Tensor).Data)
+		assert.Empty(t, l.inputs([]int{i}, nil)["remembered"].(graph.Tensor).Data)
 		for _, e := range piece {
 			if e.weight > 0 {
 				got = append(got, e.Turn.text+data.Labels[slices.Index(e.want, 1)])

@@ -111,25 +111,36 @@ func (l *layout) feedEncoder(in graph.Inputs, batch []*example, prompts int) {
 	in["encoder.rows"] = rows
 }
 
-// feedDecoder also feeds what the losses need, which inference ignores.
+// feedDecoder also feeds the losses' targets, which inference ignores.
 func (l *layout) feedDecoder(in graph.Inputs, batch []*example) {
 	decoder := nn.Packer{FirstPosition: nn.FirstPosition}
 	var feels, classes, glossRows, glossIDs graph.Indices
-	var weights []float32
 	for _, e := range batch {
 		prefix := l.template.Feels(e.tokens)
 		// Each state predicts the next token, so the gloss's last is never read.
 		row := int32(decoder.Add(slices.Concat(prefix, e.gloss[:max(0, len(e.gloss)-1)])) + len(prefix) - 1)
 		feels, classes = append(feels, row), append(classes, int32(e.class))
-		weights = append(weights, e.weight/float32(len(batch)))
 		for i, id := range e.gloss {
 			glossRows, glossIDs = append(glossRows, row+int32(i)), append(glossIDs, id)
 		}
 	}
 	decoder.Feed(in, "decoder")
-	in["feels"], in["classes"], in["classes.weights"] = feels, classes, graph.Matrix(weights, 1)
-	in["gloss.rows"], in["gloss.ids"] = glossRows, glossIDs
-	in["gloss.weights"] = graph.Matrix(slices.Repeat([]float32{1 / float32(len(glossIDs))}, len(glossIDs)), 1)
+	in["feels"], in["classes"], in["gloss.rows"], in["gloss.ids"] = feels, classes, glossRows, glossIDs
+}
+
+// weighed makes the losses of a part its share of the means over a whole batch.
+func weighed(in graph.Inputs, part, whole []*example) graph.Inputs {
+	tokens := 0
+	for _, e := range whole {
+		tokens += len(e.gloss)
+	}
+	var classes, glosses []float32
+	for _, e := range part {
+		classes = append(classes, e.weight/float32(len(whole)))
+		glosses = append(glosses, slices.Repeat([]float32{1 / float32(tokens)}, len(e.gloss))...)
+	}
+	in["classes.weights"], in["gloss.weights"] = graph.Matrix(classes, 1), graph.Matrix(glosses, 1)
+	return in
 }
 
 func (l *layout) feedHistory(in graph.Inputs, batch []*example) {

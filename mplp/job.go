@@ -23,6 +23,10 @@ type Job struct {
 	Backend   graph.TrainingBackend
 	Retriever erc.Retriever // BM25 if nil, which Settings.BERTScore forbids
 
+	// Accumulate is how many passes a step's batch is divided into, to save memory; 0 means 1.
+	// The gradient is the same, so a run can resume with another value.
+	Accumulate int
+
 	Out   string // the model folder to write
 	Force bool   // replace a model that is at Out
 
@@ -50,7 +54,7 @@ func (j Job) data() (train.Data, error) {
 func (j Job) shared() train.Job {
 	return train.Job{
 		Settings: j.Settings, Metric: j.Settings.Metric, Exclude: j.Settings.Exclude, Train: j.Train, Dev: j.Dev,
-		Backend: j.Backend, Target: folder.Target{Dir: j.Out, Force: j.Force},
+		Backend: j.Backend, Accumulate: j.Accumulate, Target: folder.Target{Dir: j.Out, Force: j.Force},
 		Checkpoints: j.Checkpoints, CheckpointEvery: j.CheckpointEvery, Progress: j.Progress,
 	}
 }

@@ -13,8 +13,11 @@ import (
 	"github.com/erc/erc/internal/turns"
 )
 
-// inferenceBatch is how many utterances are classified together.
-const inferenceBatch = 16
+// inferenceBatch returns how many utterances are classified together.
+func inferenceBatch(r graph.Runner) int {
+	const usual, tokens = 16, 64 // in an utterance with its context
+	return max(1, parts.BatchTokens(r, usual*tokens)/tokens)
+}
 
 // A Model is a trained MPLP. It is an [erc.Classifier], an [erc.BulkClassifier], an
 // [erc.Stepper] and an io.Closer. Concurrent calls share batches.
@@ -38,7 +41,7 @@ func (p *predictor) model() *Model {
 	}
 	return &Model{turns.NewModel(turns.Network[turn]{
 		Reader: p.layout.reader(), Labels: p.labels, Window: window,
-		Predict: p.predict, Cost: func(*turns.Target[turn]) int { return 1 }, Budget: inferenceBatch, Close: p.close,
+		Predict: p.predict, Cost: func(*turns.Target[turn]) int { return 1 }, Budget: inferenceBatch(p.stages[0]), Close: p.close,
 	})}
 }
 

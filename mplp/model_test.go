@@ -237,7 +237,7 @@ func TestCancellingStopsWithinABatch(t *testing.T) {
 	_, err := m.Classify(ctx, erc.Conversation{Utterances: slices.Repeat(corpus[0].Utterances, 1000)})
 	require.ErrorIs(t, err, context.Canceled)
 	require.NoError(t, m.Close())
-	assert.LessOrEqual(t, searches, inferenceBatch)
+	assert.LessOrEqual(t, searches, inferenceBatch(nil))
 }
 
 func TestConcurrentCallsAndClose(t *testing.T) {

@@ -3,6 +3,7 @@
 package mplp
 
 import (
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -17,6 +18,7 @@ import (
 	"github.com/erc/erc/backend/torch"
 	"github.com/erc/erc/dataset"
 	"github.com/erc/erc/internal/fixture"
+	"github.com/erc/erc/internal/fixture/backends"
 	"github.com/erc/erc/internal/folder"
 	"github.com/erc/erc/internal/tensorfile"
 	"github.com/erc/erc/internal/train"
@@ -39,7 +41,7 @@ func tinyJob(t testing.TB) Job {
 	s.MaxTokens, s.Rate, s.PromptRate, s.Epochs1 = 64, 1e-2, 2e-2, 2
 	return Job{
 		Settings: s, Train: conversations, Dev: conversations[1:], Base: fixture.Path("tiny-bart"),
-		Backend: torch.Backend{Threads: 1}, Out: filepath.Join(t.TempDir(), "model"),
+		Backend: backends.Torch(torch.Float32), Out: filepath.Join(t.TempDir(), "model"),
 	}
 }
 
@@ -94,7 +96,7 @@ func (p parity) start(stage string) (*graph.Program, graph.Trainer, func([]*exam
 	learner, err := p.Backend.Train(p.t.Context(), program, p.weights)
 	require.NoError(p.t, err)
 	p.t.Cleanup(func() { assert.NoError(p.t, learner.Close()) })
-	return program, learner, inputs
+	return program, learner, func(batch []*example) graph.Inputs { return weighed(inputs(batch), batch, batch) }
 }
 
 // worst returns the largest error of any parameter, as a share of its expected norm.
@@ -197,5 +199,25 @@ func TestFiveStepsMatchPyTorch(t *testing.T) {
 			assert.Greater(t, fiveSteps(t, stage, func(o *train.Optimiser) { o.Decay = 0 }), 1e-3, "the test must notice weight decay")
 			assert.Greater(t, fiveSteps(t, stage, func(o *train.Optimiser) { o.Clip = 0 }), 1e-3, "the test must notice clipping")
 		})
+	}
+}
+
+func TestBF16StaysNearPyTorch(t *testing.T) {
+	for _, stage := range []string{"stage1", "stage2"} {
+		p := newParity(t)
+		p.Backend = backends.Torch(torch.BF16)
+		program, learner, inputs := p.start(stage)
+		batch := inputs(labelled(p.train))
+		runner, err := p.Backend.Load(t.Context(), program, p.weights)
+		require.NoError(t, err)
+		out, err := runner.Run(t.Context(), classifyEntry, batch)
+		require.NoError(t, errors.Join(err, runner.Close()))
+		assert.InDeltaSlice(t, p.want(stage+"/logits"), out["logits"].Data, 2e-2)
+
+		require.NoError(t, learner.Accumulate(t.Context(), train.Entry, batch, 1))
+		worst, at := p.worst(program, stage+"/gradient/", func(name string) []float32 { return p.read(learner, graph.Gradient, name) })
+		t.Logf("worst gradient: %.1e at %s", worst, at)
+		assert.Less(t, worst, 0.1, at)
+		assert.Greater(t, worst, 1e-4, "bf16 rounds")
 	}
 }

@@ -173,13 +173,13 @@ func (t *trainer) trainStage2(ctx context.Context) error {
 func (t *trainer) run(ctx context.Context, inputs func([]*example) graph.Inputs, s train.Stage) error {
 	examples := labelled(t.train)
 	s.Examples, s.BatchSize, s.Seed = len(examples), t.Settings.BatchSize, t.Settings.Seed
-	s.Batch = func(picked []int) graph.Inputs {
-		batch := make([]*example, len(picked))
-		for i, p := range picked {
-			batch[i] = examples[p]
+	pick := func(picked []int) (batch []*example) {
+		for _, p := range picked {
+			batch = append(batch, examples[p])
 		}
-		return inputs(batch)
+		return batch
 	}
+	s.Batch = func(part, whole []int) graph.Inputs { return weighed(inputs(pick(part)), pick(part), pick(whole)) }
 	s.Evaluate = func(ctx context.Context, r graph.Runner) (train.Verdict, error) {
 		logits, err := t.infer(ctx, s.Name+", dev", r, inputs, labelled(t.dev), "logits")
 		if err != nil {
@@ -201,7 +201,7 @@ func (t *trainer) infer(ctx context.Context, task string, r graph.Runner, inputs
 	var rows []float32
 	progress := erc.Progress{Task: task, Total: len(examples)}
 	t.Progress(progress)
-	for batch := range slices.Chunk(examples, inferenceBatch) {
+	for batch := range slices.Chunk(examples, inferenceBatch(r)) {
 		out, err := r.Run(ctx, classifyEntry, inputs(batch))
 		if err != nil {
 			return nil, err

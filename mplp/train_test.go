@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -18,9 +19,12 @@ import (
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/graph"
+	"github.com/erc/erc/backend/torch"
 	"github.com/erc/erc/internal/fixture"
+	"github.com/erc/erc/internal/fixture/backends"
 	"github.com/erc/erc/internal/folder"
 	"github.com/erc/erc/internal/tensorfile"
+	"github.com/erc/erc/internal/train"
 	"github.com/erc/erc/metrics"
 	"github.com/erc/erc/retriever"
 )
@@ -53,7 +57,15 @@ func interrupt(t *testing.T, j Job, task string, done int) {
 }
 
 func TestItLearnsAnyLabels(t *testing.T) {
+	for _, p := range []torch.Precision{torch.Float32, torch.BF16} {
+		t.Run(string(p), func(t *testing.T) { learn(t, backends.Torch(p)) })
+	}
+}
+
+// learn trains on a backend, and classifies on the default one.
+func learn(t *testing.T, b graph.TrainingBackend) {
 	j := tinyJob(t)
+	j.Backend = b
 	corpus := func(speakers ...string) (cs []erc.Conversation) {
 		for _, speaker := range speakers {
 			cs = append(cs, erc.Conversation{Utterances: []erc.Utterance{{Speaker: speaker, Text: "the keys", Label: "🔑"}}},
@@ -345,4 +357,60 @@ func TestRealFeaturesMatchPyTorch(t *testing.T) {
 	}
 	t.Logf("largest difference in %d features: %.1e", len(want), worst)
 	assert.Less(t, worst, float32(1e-3))
+}
+
+// A smallCard runs out of memory in stage 2, on a pass of more than three utterances.
+type smallCard struct{ graph.TrainingBackend }
+
+type smallTrainer struct{ graph.Trainer }
+
+func (c smallCard) Train(ctx context.Context, p *graph.Program, w graph.Weights) (graph.Trainer, error) {
+	trainer, err := c.TrainingBackend.Train(ctx, p, w)
+	return smallTrainer{trainer}, err
+}
+
+func (s smallTrainer) Accumulate(ctx context.Context, entry string, in graph.Inputs, seed uint64) error {
+	if in["history"] != nil && len(in["feels"].(graph.Indices)) > 3 {
+		return graph.ErrOutOfMemory
+	}
+	return s.Trainer.Accumulate(ctx, entry, in, seed)
+}
+
+func TestAccumulatingFitsASmallCardAndChangesNoGradient(t *testing.T) {
+	job := func(b graph.TrainingBackend, base string) Job {
+		j := tinyJob(t)
+		j.Backend, j.Base, j.Settings.HeadDropout, j.Settings.HistoryDropout = b, base, 0, 0
+		return j
+	}
+	curve := func(j Job) (losses []float64) {
+		trained(t, j)
+		for _, point := range fixture.JSON[train.Record](t, filepath.Join(j.Out, train.RecordFile)).Stages[1].Curve {
+			losses = append(losses, point[1])
+		}
+		return losses
+	}
+	base := fixture.Copy(t, "tiny-bart")
+	fixture.Edit(t, filepath.Join(base, "config.json"), func(s string) string {
+		return regexp.MustCompile(`dropout": [\d.]+`).ReplaceAllString(s, `dropout": 0`)
+	})
+	j := job(smallCard{backends.Torch(torch.Float32)}, base)
+	_, err := Train(t.Context(), j)
+	require.ErrorContains(t, err, "stage 2: the device ran out of memory: lower the size of a pass with --accumulate 2")
+
+	j.Accumulate, j.Progress = 3, func(p erc.Progress) { assert.NotEqual(t, "stage 1", p.Task, "its checkpoint is kept") }
+	want := curve(job(torch.Backend{Threads: 1}, base))
+	require.Len(t, want, 4)
+	assert.InDeltaSlice(t, want, curve(j), 1e-3)
+}
+
+func TestACheckpointMovesBetweenDevices(t *testing.T) {
+	j := tinyJob(t)
+	for i, b := range []torch.Backend{backends.Torch(torch.BF16), {Threads: 1}} {
+		j.Backend = b
+		interrupt(t, j, "stage 1", 2+2*i)
+	}
+	var notes []string
+	j.Backend, j.Progress = backends.Torch(torch.BF16), func(p erc.Progress) { notes = append(notes, p.Note) }
+	trained(t, j)
+	assert.Contains(t, notes, "resuming stage 1 after step 3")
 }

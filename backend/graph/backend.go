@@ -8,6 +8,10 @@ import (
 // ErrClosed is returned by a runner or a model that is used after Close.
 var ErrClosed = errors.New("erc: used after Close")
 
+// ErrOutOfMemory is wrapped by an error that a smaller batch or model would avoid. A runner
+// stays usable after it.
+var ErrOutOfMemory = errors.New("the device ran out of memory")
+
 // A Backend runs programs.
 type Backend interface {
 	Name() string
@@ -24,6 +28,12 @@ type Runner interface {
 	// Close waits for running calls and frees the weights. Later calls fail with
 	// [ErrClosed].
 	Close() error
+}
+
+// A BatchSizer is a runner that knows what size of batch suits it.
+type BatchSizer interface {
+	// BatchTokens is about how many tokens a call of Run should have, or 0 to let the model choose.
+	BatchTokens() int
 }
 
 // A TrainingBackend is a backend that can also change a program's weights.

@@ -6,10 +6,14 @@ import (
 	"context"
 	"runtime"
 	"sync"
+
+	"github.com/erc/erc/internal/devices"
 )
 
 // A device is numbered as in gotch: a CUDA index, or -1 for the CPU.
 type device int32
+
+func (d device) isGPU() bool { return d != devices.CPU }
 
 // queues maps a device to the channel that feeds its thread.
 var queues sync.Map
@@ -49,7 +53,7 @@ func (d device) queue() chan<- func() {
 	if !started {
 		go func() {
 			runtime.LockOSThread()
-			poolMemory()
+			prepareThread()
 			for job := range jobs {
 				job()
 			}

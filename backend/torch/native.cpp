@@ -42,7 +42,8 @@ char *guarded(F body) {
 at::Tensor affine(const at::Tensor &x, const at::Tensor &weight, const std::optional<at::Tensor> &bias) {
 #ifdef __x86_64__
   static const auto onednn = c10::Dispatcher::singleton().findSchema({"mkldnn::_linear_pointwise", ""});
-  if (onednn && __builtin_cpu_is("amd") && x.is_cpu() && x.size(0) > 1 && weight.numel() >= 1 << 18) {
+  if (onednn && __builtin_cpu_is("amd") && x.is_cpu() && x.dtype() == at::kFloat && x.size(0) > 1 &&
+      weight.numel() >= 1 << 18) {
     torch::jit::Stack stack{x, weight, bias, "none", c10::List<std::optional<at::Scalar>>(), ""};
     onednn->callBoxed(stack);
     return stack[0].toTensor();
@@ -55,30 +56,46 @@ at::Tensor affine(const at::Tensor &x, const at::Tensor &weight, const std::opti
 // adds it to the buffer. This one has the matrix product do the adding.
 struct Linear : torch::autograd::Function<Linear> {
   static at::Tensor forward(AutogradContext *ctx, const at::Tensor &x, const at::Tensor &weight,
-                            const std::optional<at::Tensor> &bias, int32_t *stop) {
-    ctx->save_for_backward({x, weight});
+                            const std::optional<at::Tensor> &bias, erc_layer layer, int32_t *stop) {
+    at::Tensor used = layer.narrow_weight ? tensor(layer.narrow_weight) : weight, input = x.to(used.scalar_type());
+    ctx->save_for_backward({input, weight, used});
     ctx->saved_data["bias"] = bias.has_value();
     ctx->saved_data["stop"] = reinterpret_cast<int64_t>(stop);
-    return affine(x, weight, bias);
+    return affine(input, used, layer.narrow_weight ? optional(layer.narrow_bias) : bias);
   }
 
   static variable_list backward(AutogradContext *ctx, variable_list from) {
     auto *stop = reinterpret_cast<int32_t *>(ctx->saved_data["stop"].toInt());
     TORCH_CHECK(!__atomic_load_n(stop, __ATOMIC_RELAXED), "cancelled");
     auto saved = ctx->get_saved_variables();
-    const at::Tensor &x = saved[0], &weight = saved[1], &dy = from[0];
-    weight.grad().addmm_(dy.t(), x);
-    variable_list to(4);
-    if (ctx->needs_input_grad(0)) to[0] = dy.mm(weight);
-    if (ctx->saved_data["bias"].toBool()) to[2] = dy.sum(0);
+    const at::Tensor &x = saved[0], &weight = saved[1], &used = saved[2], &dy = from[0];
+    if (used.dtype() == weight.dtype()) {
+      weight.grad().addmm_(dy.t(), x);
+    } else {
+      weight.grad().add_(dy.t().mm(x));
+    }
+    variable_list to(5);
+    if (ctx->needs_input_grad(0)) to[0] = dy.mm(used);
+    if (ctx->saved_data["bias"].toBool()) to[2] = dy.sum(0, /*keepdim=*/false, at::kFloat);
     return to;
   }
 };
 
 }  // namespace
 
-char *erc_linear(void **out, void *x, void *weight, void *bias, int32_t *stop) {
-  return guarded([&] { *out = new at::Tensor(Linear::apply(tensor(x), tensor(weight), optional(bias), stop)); });
+char *erc_linear(void **out, void *x, erc_layer layer, int32_t *stop) {
+  return guarded(
+      [&] { *out = new at::Tensor(Linear::apply(tensor(x), tensor(layer.weight), optional(layer.bias), layer, stop)); });
+}
+
+char *erc_upload(void **out, void *host, int gpu) {
+  return guarded([&] {
+    *out = new at::Tensor(tensor(host).pin_memory().to(at::TensorOptions(at::Device(at::kCUDA, gpu)), /*non_blocking=*/true));
+  });
+}
+
+char *erc_copy_all(void **to, void **from, int n) {
+  return guarded([&] { at::_foreach_copy_(tensors(to, n), tensors(from, n)); });
 }
 
 char *erc_gelu(void **out, void *x) {
@@ -96,11 +113,13 @@ char *erc_attach_gradient(void *weight, void *gradient) {
   return guarded([&] { tensor(weight).requires_grad_().mutable_grad() = tensor(gradient); });
 }
 
-char *erc_clip_divisor(void **out, void **gradients, int n, double limit) {
+char *erc_clip_divisor(void **out, void **gradients, int n, double limit, int together) {
   return guarded([&] {
-    std::vector<at::Tensor> squares;
-    for (const auto &g : tensors(gradients, n)) squares.push_back(at::dot(g.view(-1), g.view(-1)));
-    auto norm = at::stack(squares).sum().sqrt();
+    auto each = tensors(gradients, n);
+    if (!together) {
+      for (auto &g : each) g = at::dot(g.view(-1), g.view(-1));
+    }
+    auto norm = (together ? at::stack(at::_foreach_norm(each)).square() : at::stack(each)).sum().sqrt();
     *out = new at::Tensor(((norm + 1e-6) / limit).clamp_min(1));
   });
 }
@@ -117,3 +136,19 @@ char *erc_adamw(void **weights, void **gradients, void **first, void **second, i
 }
 
 const char *erc_version(void) { return TORCH_VERSION; }
+
+void erc_silence(void) {
+  struct Silence : c10::WarningHandler {
+    void process(const c10::Warning &) override {}
+  };
+  static auto *silence = new Silence;
+  c10::WarningUtils::set_warning_handler(silence);
+}
+
+char *erc_choose_kernels(int tf32) {
+  return guarded([&] {
+    at::globalContext().setAllowTF32CuBLAS(tf32);
+    at::globalContext().setAllowTF32CuDNN(tf32);
+    at::globalContext().setSDPUseCuDNN(false);  // it plans afresh for each new shape
+  });
+}

@@ -36,6 +36,9 @@ func takeError(message *C.char) error {
 	}
 	defer C.free(unsafe.Pointer(message))
 	line, _, _ := strings.Cut(C.GoString(message), "\n")
+	if strings.Contains(line, "out of memory") || strings.Contains(line, "can't allocate memory") || strings.Contains(line, "_ALLOC_FAILED") {
+		return fmt.Errorf("%w (libtorch: %s)", graph.ErrOutOfMemory, line)
+	}
 	return fmt.Errorf("libtorch: %s", line)
 }
 
@@ -51,7 +54,11 @@ func setThreads(n int) {
 
 func setSeed(seed uint64) { C.at_manual_seed(C.int64_t(seed)) }
 
-func poolMemory() { C.erc_pool_memory() }
+func prepareThread() {
+	C.erc_pool_memory()
+	C.erc_silence()
+}
+
 func trimMemory() { C.erc_trim_memory() }
 
 // stopFlag returns a flag in C's memory that is raised when ctx ends, so that a
@@ -78,10 +85,30 @@ func (s *scope) native(call func(out *unsafe.Pointer) *C.char) tensor {
 
 func handles(list []tensor) *unsafe.Pointer { return (*unsafe.Pointer)(unsafe.SliceData(list)) }
 
-func (s *scope) linear(x, weight, bias tensor, stop *int32) tensor {
+func (s *scope) linear(x tensor, weight, bias *param, stop *int32) tensor {
+	layer := C.erc_layer{weight: unsafe.Pointer(weight.slot[graph.Weight]), narrow_weight: unsafe.Pointer(weight.narrow)}
+	if bias != nil {
+		layer.bias, layer.narrow_bias = unsafe.Pointer(bias.slot[graph.Weight]), unsafe.Pointer(bias.narrow)
+	}
 	return s.native(func(out *unsafe.Pointer) *C.char {
-		return C.erc_linear(out, unsafe.Pointer(x), unsafe.Pointer(weight), unsafe.Pointer(bias), (*C.int32_t)(stop))
+		return C.erc_linear(out, unsafe.Pointer(x), layer, (*C.int32_t)(stop))
 	})
+}
+
+// upload is toDevice for a small tensor, and does not wait.
+func (s *scope) upload(t tensor) tensor {
+	if !s.device.isGPU() {
+		return t
+	}
+	return s.native(func(out *unsafe.Pointer) *C.char { return C.erc_upload(out, unsafe.Pointer(t), C.int(s.device)) })
+}
+
+func (s *scope) copyAll(to, from []tensor) {
+	s.native(func(*unsafe.Pointer) *C.char { return C.erc_copy_all(handles(to), handles(from), C.int(len(to))) })
+}
+
+func (s *scope) chooseKernels(p Precision) {
+	s.native(func(*unsafe.Pointer) *C.char { return C.erc_choose_kernels(C.int(flag(p != Float32))) })
 }
 
 func (s *scope) gelu(x tensor) tensor {
@@ -104,7 +131,7 @@ func (s *scope) attachGradient(weight, gradient tensor) {
 
 func (s *scope) clipDivisor(gradients []tensor, limit float64) tensor {
 	return s.native(func(out *unsafe.Pointer) *C.char {
-		return C.erc_clip_divisor(out, handles(gradients), C.int(len(gradients)), C.double(limit))
+		return C.erc_clip_divisor(out, handles(gradients), C.int(len(gradients)), C.double(limit), C.int(flag(s.gpuWays)))
 	})
 }
 

@@ -1,15 +1,26 @@
 // What gotch lacks. A tensor is gotch's handle, a torch::Tensor *. A function that can
 // fail returns NULL, or an error message that the caller frees.
 #pragma once
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-// x·weightᵀ + bias; bias may be NULL. The backward pass adds straight into
-// weight's gradient, and throws once *stop is not zero.
-char *erc_linear(void **out, void *x, void *weight, void *bias, int32_t *stop);
+// A layer's bias may be NULL. So may the two copies in bf16, which it then computes with.
+typedef struct {
+  void *weight, *bias, *narrow_weight, *narrow_bias;
+} erc_layer;
+
+// x·weightᵀ + bias. The backward pass adds straight into the weight's gradient, and
+// throws once *stop is not zero.
+char *erc_linear(void **out, void *x, erc_layer layer, int32_t *stop);
+
+// Copies a tensor to a GPU, without waiting for the work before it.
+char *erc_upload(void **out, void *host, int gpu);
+
+char *erc_copy_all(void **to, void **from, int n);
 
 // gotch's wrappers of these two leak a C string on every call.
 char *erc_gelu(void **out, void *x);
@@ -18,8 +29,9 @@ char *erc_max_into(void **out, void *into, void *index, void *x);
 // Makes weight trainable, with gradient as the buffer that backward passes add into.
 char *erc_attach_gradient(void *weight, void *gradient);
 
-// What to divide the gradients by so that their joint norm is at most limit.
-char *erc_clip_divisor(void **out, void **gradients, int n, double limit);
+// What to divide the gradients by so that their joint norm is at most limit. Taking them
+// together saves a GPU many launches, and is slower on a CPU.
+char *erc_clip_divisor(void **out, void **gradients, int n, double limit, int together);
 
 typedef struct {
   double step, rate, decay, beta1, beta2, epsilon;
@@ -36,6 +48,26 @@ void erc_pool_memory(void);
 void erc_trim_memory(void);
 
 const char *erc_version(void);
+
+// Keeps libtorch from printing warnings on this thread.
+void erc_silence(void);
+
+// Sets the whole process's choice of GPU kernels.
+char *erc_choose_kernels(int tf32);
+
+typedef struct {
+  char name[256];
+  size_t memory;
+  int generation;
+} erc_gpu;
+
+// These two return the driver's status, which is 0 for success.
+#define ERC_NO_DRIVER (-1)
+int erc_count_gpus(int *count, int *version);
+int erc_describe_gpu(int index, erc_gpu *gpu);
+
+// Whether this libtorch has CUDA.
+int erc_has_cuda(void);
 
 #ifdef __cplusplus
 }

@@ -53,7 +53,7 @@ func (p *pass) forward(ctx context.Context) map[string]tensor {
 	}
 	outputs := map[string]tensor{}
 	for name, i := range p.entry.Outputs {
-		outputs[name] = p.values[i]
+		outputs[name] = p.widen(p.values[i])
 	}
 	return outputs
 }
@@ -61,7 +61,9 @@ func (p *pass) forward(ctx context.Context) map[string]tensor {
 func (p *pass) node(n graph.Node) tensor {
 	args := make([]tensor, len(n.Args), len(n.Args)+1) // an optional last argument reads as nil
 	for i, arg := range n.Args {
-		args[i] = p.values[arg]
+		if args[i] = p.values[arg]; !takesNarrow[n.Op] {
+			args[i] = p.widen(args[i])
+		}
 	}
 	a := args[:cap(args)]
 	switch n.Op {
@@ -74,14 +76,18 @@ func (p *pass) node(n graph.Node) tensor {
 		return p.params[n.Name].slot[graph.Weight]
 	case graph.OpSelect:
 		if p.entry.Nodes[n.Args[0]].Op == graph.OpParam {
-			// A sparse gradient touches only the selected rows of a large table.
-			return p.op(func(out *tensor) { libtch.AtgEmbedding(out, a[0], a[1], -1, 0, 1) })
+			// A sparse gradient touches only the selected rows of a large table, but adding it makes a GPU wait.
+			return p.op(func(out *tensor) { libtch.AtgEmbedding(out, a[0], a[1], -1, 0, flag(!p.gpuWays)) })
 		}
 		return p.selectRows(a[0], a[1])
 	case graph.OpJoin:
 		return p.join(args)
 	case graph.OpLinear:
-		return p.linear(a[0], a[1], a[2], p.stop)
+		var layer [2]*param
+		for i, arg := range n.Args[1:] {
+			layer[i] = p.params[p.entry.Nodes[arg].Name]
+		}
+		return p.linear(a[0], layer[0], layer[1], p.stop)
 	case graph.OpMatMul:
 		return p.op(func(out *tensor) { libtch.AtgLinear(out, a[0], a[1], nil) })
 	case graph.OpAdd:

@@ -19,15 +19,18 @@ type tensor = libtch.Ctensor
 const (
 	int64Type   = 4
 	float32Type = 6
+	float64Type = 7
+	bf16Type    = 15
 )
 
 // A scope owns the tensors made through it, and frees them together. After the
 // first error its methods do nothing and return nil, so a computation checks once,
 // at its end. It is used on its device's thread only.
 type scope struct {
-	device device
-	owned  []tensor
-	err    error
+	device  device
+	gpuWays bool // prefer few launches and no waiting to less arithmetic
+	owned   []tensor
+	err     error
 }
 
 // op calls gotch and takes over the result, if there is one.
@@ -89,11 +92,11 @@ func (s *scope) toDevice(t tensor) tensor {
 }
 
 func (s *scope) floats(data []float32, shape ...int) tensor {
-	return s.toDevice(onHost(s, data, float32Type, shape...))
+	return s.upload(onHost(s, data, float32Type, shape...))
 }
 
 func (s *scope) indices(data []int32) tensor {
-	return s.toDevice(onHost(s, int64s(data), int64Type, len(data)))
+	return s.upload(onHost(s, int64s(data), int64Type, len(data)))
 }
 
 func (s *scope) zeros(shape ...int) tensor {

@@ -68,7 +68,8 @@ func (p *pass) attention(n graph.Node, q, k, v, bias tensor) tensor {
 	if p.training {
 		dropout = n.Scalar
 	}
-	width := n.Cols / n.Heads
+	width, kind := n.Cols/n.Heads, typeOf(q)
+	k, v, mask = p.cast(k, kind), p.cast(v, kind), p.cast(mask, kind)
 	q, k, v = p.heads(q, queries, n.Heads, width), p.heads(k, keys, n.Heads, width), p.heads(v, keys, n.Heads, width)
 	mixed := p.op(func(out *tensor) {
 		libtch.AtgScaledDotProductAttention(out, q, k, v, mask, dropout, 0, 1/math.Sqrt(float64(width)), 0)

@@ -15,10 +15,13 @@ import (
 	"github.com/erc/erc/internal/devices"
 )
 
-// Backend is a [graph.TrainingBackend]. The zero value uses the CPU.
+// Backend is a [graph.TrainingBackend]. The zero value uses the CPU. A device that cannot be
+// used is an error, and never a reason to use another.
 type Backend struct {
 	Device  string // "cpu", "cuda" or "cuda:N"
 	Threads int    // for work on the CPU; 0 means GOMAXPROCS
+	// Precision, if empty, is BF16 on a GPU that has that, and otherwise Float32.
+	Precision Precision
 }
 
 // Name returns "torch".
@@ -51,11 +54,17 @@ func (b Backend) load(ctx context.Context, p *graph.Program, w graph.Weights, tr
 	if r.threads <= 0 {
 		r.threads = runtime.GOMAXPROCS(0)
 	}
-	if err := r.do(ctx, func(s *scope) error { s.zeros(1); return nil }); err != nil {
-		return nil, fmt.Errorf("torch: cannot use device %q: %w", b.Device, err)
+	if r.precision, err = r.device.precision(b.Precision); err == nil {
+		err = r.do(ctx, func(s *scope) error { s.zeros(1); return nil })
 	}
+	if err != nil {
+		return nil, fmt.Errorf("torch: cannot use device %q: %w", cmp.Or(b.Device, "cpu"), err)
+	}
+	narrow, roles := narrowed(p), p.Roles()
 	for _, declared := range p.Params {
-		if err := r.add(ctx, declared, w, training); err != nil {
+		needs := needs{training: training, narrow: r.precision == BF16 && narrow[declared.Name]}
+		needs.wide = training || !needs.narrow || roles[declared.Name] != graph.LinearWeight
+		if err := r.add(ctx, declared, w, needs); err != nil {
 			return nil, errors.Join(err, r.Close())
 		}
 	}
@@ -66,19 +75,24 @@ const slots = graph.SecondMoment + 1
 
 type param struct {
 	graph.Param
-	slot [slots]tensor // only the weight, outside training
+	slot   [slots]tensor // only the weight, outside training
+	narrow tensor        // a copy of the weight in bf16, if a layer uses that
 }
+
+// needs are the forms in which a parameter is kept.
+type needs struct{ wide, narrow, training bool }
 
 // A runner's tensors are touched on its device's thread alone, so they need no lock.
 type runner struct {
-	program *graph.Program
-	device  device
-	threads int
-	params  map[string]*param // nil once closed
-	losses  map[string]tensor // a trainer's running sums
+	program   *graph.Program
+	device    device
+	threads   int
+	precision Precision
+	params    map[string]*param // nil once closed
+	losses    map[string]tensor // a trainer's running sums
 }
 
-func (r *runner) add(ctx context.Context, declared graph.Param, w graph.Weights, training bool) error {
+func (r *runner) add(ctx context.Context, declared graph.Param, w graph.Weights, needs needs) error {
 	t, err := declared.Read(w)
 	if err != nil {
 		return err
@@ -86,8 +100,14 @@ func (r *runner) add(ctx context.Context, declared graph.Param, w graph.Weights,
 	return r.do(ctx, func(s *scope) error {
 		p := &param{Param: declared}
 		r.params[p.Name] = p
-		p.slot[graph.Weight] = s.keep(s.floats(t.Data, t.Shape...))
-		if training {
+		weight := s.toDevice(onHost(s, t.Data, float32Type, t.Shape...))
+		if needs.narrow {
+			p.narrow = s.keep(s.cast(weight, bf16Type))
+		}
+		if !needs.wide {
+			weight = p.narrow
+		}
+		if p.slot[graph.Weight] = s.keep(weight); needs.training {
 			for slot := graph.Gradient; slot < slots; slot++ {
 				p.slot[slot] = s.keep(s.zeros(t.Shape...))
 			}
@@ -104,9 +124,23 @@ func (r *runner) do(ctx context.Context, job func(*scope) error) error {
 			return graph.ErrClosed
 		}
 		s.op(func(*tensor) { setThreads(r.threads) })
+		if s.gpuWays = r.device.isGPU() || rehearsing; s.gpuWays {
+			s.chooseKernels(r.precision)
+		}
 		libtch.AtGradSetEnabled(0)
 		return job(s)
 	})
+}
+
+// rehearsing lets tests take the GPU's ways on a CPU.
+var rehearsing bool
+
+// BatchTokens implements [graph.BatchSizer]. A GPU is idle between launches on less.
+func (r *runner) BatchTokens() int {
+	if r.device.isGPU() {
+		return 8192
+	}
+	return 0
 }
 
 func (r *runner) Run(ctx context.Context, entry string, in graph.Inputs) (map[string]graph.Tensor, error) {
@@ -131,7 +165,7 @@ func (r *runner) Run(ctx context.Context, entry string, in graph.Inputs) (map[st
 func (r *runner) Close() error {
 	return r.device.do(context.Background(), func(*scope) error {
 		for _, p := range r.params {
-			free(p.slot[:]...)
+			free(append(p.slot[:], p.narrow)...)
 		}
 		r.params = nil
 		r.dropLosses()

@@ -14,6 +14,7 @@ import (
 	"github.com/erc/erc/backend/graph"
 	"github.com/erc/erc/backend/torch"
 	"github.com/erc/erc/erctest"
+	"github.com/erc/erc/internal/fixture/backends"
 )
 
 // The operations that BART and MPLP use are also checked against PyTorch, in package mplp.
@@ -39,13 +40,13 @@ func load(t *testing.T, w graph.WeightMap, build func(*graph.Builder) graph.Valu
 	b.Entry("e", map[string]graph.Value{graph.Loss: build(&b)})
 	p, err := b.Program()
 	require.NoError(t, err)
-	trainer, err := torch.Backend{Threads: 1}.Train(t.Context(), p, graph.WithNew(p, w, 1))
+	trainer, err := backends.Torch(torch.Float32).Train(t.Context(), p, graph.WithNew(p, w, 1))
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, trainer.Close()) })
 	return trainer
 }
 
-func TestConformance(t *testing.T) { erctest.Backend(t, torch.Backend{Threads: 1}) }
+func TestConformance(t *testing.T) { erctest.Backend(t, backends.Torch(torch.Float32)) }
 
 // A layer this large takes other kernels and pooled memory.
 func TestLargeLinearLayer(t *testing.T) {
@@ -155,4 +156,52 @@ func TestCancellingStopsABackwardPass(t *testing.T) {
 	g, err := r.Read(t.Context(), graph.Gradient, "first")
 	require.NoError(t, err)
 	assert.Zero(t, slices.Max(g.Data), "the pass never reached the first layer")
+}
+
+// stepped returns a table's weights after some clipped steps, and the first loss and the last.
+func stepped(t *testing.T, backend torch.Backend) (weights []float32, losses [2]float64) {
+	var b graph.Builder
+	x := b.NewParam("table", 1, 5, 32).Select(b.Indices("ids")).Linear(b.NewParam("w", 32, 32, 32), b.NewParam("b", 32, 32)).GELU()
+	b.Entry("e", map[string]graph.Value{graph.Loss: x.CrossEntropy(b.Indices("ids"), b.Floats("weights", 1))})
+	p, err := b.Program()
+	require.NoError(t, err)
+	r, err := backend.Train(t.Context(), p, graph.WithNew(p, graph.WeightMap{}, 1))
+	require.NoError(t, err)
+	defer r.Close()
+	in := graph.Inputs{"ids": graph.Indices{1, 3, 1}, "weights": graph.Matrix([]float32{1, 1, 1}, 1)}
+	for step := range 20 {
+		require.NoError(t, r.Accumulate(t.Context(), "e", in, 1))
+		groups := []graph.Group{{Rate: 2, Params: []string{"table", "w", "b"}}}
+		// With so large an epsilon, a step is in proportion to the clipped gradient.
+		require.NoError(t, r.Step(t.Context(), graph.AdamW{Step: step + 1, Beta1: 0.9, Beta2: 0.999, Epsilon: 10, Clip: 0.5, Groups: groups}))
+		sums, err := r.Losses(t.Context())
+		require.NoError(t, err)
+		losses[min(step, 1)] = sums[graph.Loss]
+	}
+	table, err := r.Read(t.Context(), graph.Weight, "table")
+	require.NoError(t, err)
+	return table.Data, losses
+}
+
+func TestEveryWayOfTrainingAgreesWithTheCPUs(t *testing.T) {
+	want, losses := stepped(t, torch.Backend{Threads: 1})
+	require.Less(t, losses[1], losses[0]/2)
+	torch.Rehearse(t)
+	got, _ := stepped(t, backends.Torch(torch.Float32))
+	assert.InDeltaSlice(t, want, got, 1e-5)
+
+	got, narrow := stepped(t, backends.Torch(torch.BF16))
+	assert.InDeltaSlice(t, want, got, 5e-3)
+	assert.InDeltaSlice(t, losses[:], narrow[:], 0.05)
+	assert.NotEqual(t, losses[0], narrow[0], "bf16 rounds")
+}
+
+func TestRunningOutOfMemoryIsAnError(t *testing.T) {
+	const n = 1 << 23 // n² floats are more than can be addressed
+	r := load(t, nil, func(b *graph.Builder) graph.Value { return b.Floats("x", 1).MatMul(b.Floats("y", 1), n) })
+	in := graph.Inputs{"x": graph.Matrix(make([]float32, n), 1), "y": graph.Matrix(make([]float32, n), 1)}
+	require.ErrorIs(t, r.Accumulate(t.Context(), "e", in, 1), graph.ErrOutOfMemory)
+	in["x"] = graph.Matrix([]float32{1}, 1)
+	_, err := r.Run(t.Context(), "e", in)
+	assert.NoError(t, err)
 }

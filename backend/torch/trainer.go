@@ -5,6 +5,7 @@ package torch
 import (
 	"context"
 	"fmt"
+	"unsafe"
 
 	"github.com/sugarme/gotch/libtch"
 
@@ -31,7 +32,7 @@ func (t trainer) Accumulate(ctx context.Context, entry string, in graph.Inputs, 
 		s.op(func(*tensor) { libtch.AtBackward(outputs[graph.Loss], 0, 0) })
 		libtch.AtGradSetEnabled(0)
 		for name, output := range outputs {
-			sum := s.op(func(out *tensor) { libtch.AtgSum(out, output, float32Type) })
+			sum := s.op(func(out *tensor) { libtch.AtgSum(out, output, float64Type) })
 			if earlier, ok := t.losses[name]; ok {
 				s.binary(libtch.AtgAdd_, earlier, sum)
 			} else if s.err == nil {
@@ -46,12 +47,14 @@ func (t trainer) Step(ctx context.Context, u graph.AdamW) error {
 	return t.do(ctx, func(s *scope) error {
 		groups := make([][slots][]tensor, len(u.Groups))
 		var gradients []tensor
+		var changed []*param
 		for i, g := range u.Groups {
 			for _, name := range g.Params {
 				p, err := t.find(graph.Gradient, name)
 				if err != nil {
 					return err
 				}
+				changed = append(changed, p)
 				for slot, handle := range p.slot {
 					groups[i][slot] = append(groups[i][slot], handle)
 				}
@@ -67,6 +70,7 @@ func (t trainer) Step(ctx context.Context, u graph.AdamW) error {
 				s.adamW(groups[i], divisor, u, g)
 			}
 		}
+		s.renarrow(changed...)
 		return nil
 	})
 }
@@ -76,9 +80,11 @@ func (t trainer) Losses(ctx context.Context) (map[string]float64, error) {
 	err := t.do(ctx, func(s *scope) error {
 		defer t.dropLosses()
 		for name, sum := range t.losses {
-			if value := s.read(sum); s.err == nil {
-				losses[name] = float64(value.Data[0])
-			}
+			s.op(func(*tensor) {
+				var value float64
+				libtch.AtCopyData(sum, unsafe.Pointer(&value), 1, 8)
+				losses[name] = value
+			})
 		}
 		return nil
 	})
@@ -107,6 +113,7 @@ func (t trainer) Write(ctx context.Context, slot graph.Slot, name string, value 
 		}
 		source := onHost(s, value.Data, float32Type, value.Shape...)
 		s.op(func(*tensor) { libtch.AtCopy_(p.slot[slot], source) })
+		s.renarrow(p)
 		return nil
 	})
 }

@@ -16,7 +16,10 @@ import (
 	"github.com/erc/erc/internal/fixture"
 )
 
-func init() { built["libtorch"] = true }
+func init() {
+	_, err := os.Stat(filepath.Join(os.Getenv("LIBTORCH"), "lib", "libtorch_cuda.so"))
+	built["libtorch"], built["cuda"] = true, err == nil
+}
 
 func TestAKilledRunResumesToTheSameWeights(t *testing.T) {
 	dir := t.TempDir()

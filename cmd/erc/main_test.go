@@ -12,7 +12,10 @@ import (
 	"github.com/erc/erc/internal/fixture"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"erc": main}) }
+func TestMain(m *testing.M) {
+	_ = os.Setenv("CUDA_VISIBLE_DEVICES", "") // a GPU does not repeat its results bit for bit
+	testscript.Main(m, map[string]func(){"erc": main})
+}
 
 // built is the build tags that scripts can ask about.
 var built = map[string]bool{}

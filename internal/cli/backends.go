@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/pflag"
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/cpu"
 	"github.com/erc/erc/backend/graph"
+	"github.com/erc/erc/internal/devices"
 	"github.com/erc/erc/pretrained"
 )
 
@@ -17,7 +19,9 @@ import (
 type engine struct {
 	library string
 	version func() (string, error)
-	backend func(device string, threads int) graph.Backend
+	backend func(engineFlags) graph.Backend
+	// gpu returns the first card's device and description, and why it cannot be used.
+	gpu func() (device, about string, _ error)
 }
 
 // These are replaced in a build that has them.
@@ -28,7 +32,10 @@ var (
 
 func without(library, fix string) engine {
 	a := absent{errors.New(fix)}
-	return engine{library, func() (string, error) { return "", a.err }, func(string, int) graph.Backend { return a }}
+	return engine{
+		library, func() (string, error) { return "", a.err }, func(engineFlags) graph.Backend { return a },
+		func() (string, string, error) { return "", "", a.err },
+	}
 }
 
 // absent is a backend that fails when a model needs it, which the n-gram models do not.
@@ -46,36 +53,57 @@ func (a absent) Train(context.Context, *graph.Program, graph.Weights) (graph.Tra
 
 // engineFlags choose what runs a model.
 type engineFlags struct {
-	backend, device string
-	threads         int
+	backend, device, precision string
+	threads                    int
 }
 
-func (e *engineFlags) add(f *pflag.FlagSet, usual string) {
-	f.StringVar(&e.backend, "backend", usual, "the engine: cpu, onnx or torch, which alone trains")
-	f.StringVar(&e.device, "device", "cpu", "cpu, cuda or cuda:N")
+func (e *engineFlags) add(f *pflag.FlagSet, backend, device string) {
+	f.StringVar(&e.backend, "backend", "", "the engine: cpu, onnx or torch, which alone trains (default "+backend+")")
+	f.StringVar(&e.device, "device", "", "cpu, cuda or cuda:N (default "+device+")")
+	f.StringVar(&e.precision, "precision", "", "torch's arithmetic: float32, tf32 or bf16 (default bf16 on a GPU that has it, else float32)")
 	f.IntVar(&e.threads, "threads", 0, "threads on the CPU (default all cores)")
 }
 
 func (e engineFlags) open() (graph.Backend, error) {
+	gpu, err := devices.Parse(e.device)
+	if e.backend == "" && (gpu != devices.CPU || e.precision != "") {
+		e.backend = "torch"
+	}
 	switch {
+	case err != nil:
+		return nil, usageError{err}
 	case e.threads < 0 || e.threads > 1024:
 		return nil, usagef("--threads must be from 1 to 1024")
 	case e.backend == "torch":
-		return libtorch.backend(e.device, e.threads), nil
+		return libtorch.backend(e), nil
+	case e.precision != "":
+		return nil, usagef("--precision needs --backend torch")
 	case e.backend == "onnx":
-		return onnxRuntime.backend(e.device, e.threads), nil
-	case e.backend != "cpu":
+		return onnxRuntime.backend(e), nil
+	case e.backend != "" && e.backend != "cpu":
 		return nil, usagef("unknown backend %q: use cpu, onnx or torch", e.backend)
-	case e.device != "cpu":
+	case gpu != devices.CPU:
 		return nil, usagef("--device %s needs --backend torch or onnx", e.device)
 	}
 	return cpu.Backend{Threads: e.threads}, nil
 }
 
-func (e engineFlags) trainer() (graph.TrainingBackend, error) {
+// trainer takes a GPU if no device is named, and says so. It also says if it has to pass one over.
+func (e engineFlags) trainer(status *status) (graph.TrainingBackend, error) {
+	if e.backend = cmp.Or(e.backend, "torch"); e.backend != "torch" {
+		return nil, usagef("only --backend torch trains")
+	}
+	if e.device == "" {
+		if device, about, err := libtorch.gpu(); err == nil {
+			e.device = device
+			status.say("training on %s", about)
+		} else if device != "" {
+			status.warn(fmt.Sprintf("training on the CPU, and not on %s, since %v", about, err))
+		}
+	}
 	b, err := e.open()
-	if e.backend != "torch" || err != nil {
-		return nil, cmp.Or(err, usagef("only --backend torch trains"))
+	if err != nil {
+		return nil, err
 	}
 	return b.(graph.TrainingBackend), nil
 }
@@ -90,7 +118,7 @@ const modelUsage = "the model's `folder`, from erc train or erc export (default 
 
 func (m *modelFlags) add(f *pflag.FlagSet) {
 	f.StringVar(&m.dir, "model", "", modelUsage)
-	m.engineFlags.add(f, "cpu")
+	m.engineFlags.add(f, "cpu, and torch on a GPU", "cpu")
 }
 
 func (m modelFlags) open(ctx context.Context, options ...erc.Option) (*erc.Model, error) {

@@ -38,13 +38,13 @@ func (c *compactFlags) trainer(goal mplp.Settings, n *neuralFlags, status *statu
 	s := compact.Defaults()
 	s.Seed, s.Metric, s.Exclude = goal.Seed, goal.Metric, goal.Exclude
 	append(compactSettings(&s), compactShared(&s)...).apply(n.given)
-	backend, err := n.engine.trainer()
+	backend, err := n.engine.trainer(status)
 	if err := cmp.Or(s.Check(), err); err != nil {
 		return nil, usageError{err}
 	}
 	return func(ctx context.Context, t task) (outcome, error) {
 		j := compact.Job{
-			Settings: s, Train: t.train, Dev: t.dev, Base: pretrained.Files(), Backend: backend,
+			Settings: s, Train: t.train, Dev: t.dev, Base: pretrained.Files(), Backend: backend, Accumulate: n.accumulate,
 			Out: t.out, Force: t.force, Checkpoints: n.checkpoints, CheckpointEvery: n.every, Progress: status.report,
 		}
 		if err := cmp.Or(j.Check(), try(ctx, backend)); err != nil {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -32,21 +31,24 @@ func (c *console) doctor() *cobra.Command {
 			}
 			line("erc", fmt.Sprintf("%s, %s/%s, %d cores", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0)), nil)
 			line("cpu backend", cpu.Backend{}.Kernels()+" kernels", try(ctx, cpu.Backend{}))
-			var gpus []string
 			for _, e := range []engine{onnxRuntime, libtorch} {
 				version, err := e.version()
 				if err == nil {
-					err = try(ctx, e.backend("cpu", 0))
+					err = try(ctx, e.backend(engineFlags{}))
 				}
-				if line(e.library, version, err); err == nil && try(ctx, e.backend("cuda", 0)) == nil {
-					gpus = append(gpus, e.library)
+				if err == nil && try(ctx, e.backend(engineFlags{device: "cuda"})) == nil {
+					version += ", with CUDA"
 				}
+				line(e.library, version, err)
 			}
-			var missing error
-			if gpus == nil {
-				missing = errors.New("optional: it needs an NVIDIA GPU, and `make build` with LIBTORCH or ONNXRUNTIME naming a CUDA build")
+			device, gpu, err := libtorch.gpu()
+			if err == nil {
+				err = try(ctx, libtorch.backend(engineFlags{device: device}))
 			}
-			line("CUDA", "use --device cuda, with "+strings.Join(gpus, " or "), missing)
+			if err != nil && gpu != "" {
+				err = fmt.Errorf("%s cannot be used: %w", gpu, err)
+			}
+			line("GPU (optional)", gpu, err)
 
 			cache := hub.FromEnvironment()
 			cache.Offline = true

@@ -60,13 +60,13 @@ func (m *mplpFlags) trainer(s mplp.Settings, n *neuralFlags, status *status) (tr
 		s = s.Ablate(mplp.Ablation(name))
 	}
 	append(mplpSettings(&s), mplpShared(&s)...).apply(n.given)
-	backend, err := n.engine.trainer()
+	backend, err := n.engine.trainer(status)
 	if err := cmp.Or(s.Check(), err, m.retriever.settle(n.given, s.BERTScore)); err != nil {
 		return nil, usageError{err}
 	}
 	return func(ctx context.Context, t task) (outcome, error) {
 		j := mplp.Job{
-			Settings: s, Train: t.train, Dev: t.dev, Stage1: m.stage1, Backend: backend, Retriever: m.retriever.bm25,
+			Settings: s, Train: t.train, Dev: t.dev, Stage1: m.stage1, Backend: backend, Accumulate: n.accumulate, Retriever: m.retriever.bm25,
 			Out: t.out, Force: t.force, Checkpoints: n.checkpoints, CheckpointEvery: n.every, Progress: status.report,
 		}
 		if err := m.prepare(ctx, &j, cmp.Or(n.base, defaultBase), status); err != nil {

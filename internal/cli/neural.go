@@ -17,6 +17,7 @@ type neuralFlags struct {
 	given             *pflag.FlagSet // all the command's
 	base, checkpoints string
 	every             time.Duration
+	accumulate        int
 	engine            engineFlags
 }
 
@@ -24,7 +25,8 @@ func (n *neuralFlags) add(f *pflag.FlagSet) {
 	f.StringVar(&n.base, "base", "", "what to start from, a Hugging Face name or a folder (default "+defaultBase+"; compact: the embedded model)")
 	f.StringVar(&n.checkpoints, "checkpoints", "", "the `folder` for checkpoints (default OUT.checkpoints)")
 	f.DurationVar(&n.every, "checkpoint-every", 10*time.Minute, "time between checkpoints")
-	n.engine.add(f, "torch")
+	f.IntVar(&n.accumulate, "accumulate", 1, "passes that a batch is divided into, to save memory")
+	n.engine.add(f, "torch", "the first GPU, if there is one")
 	shared, small := mplpShared(new(mplp.Defaults())), compactShared(new(compact.Defaults()))
 	for i := range shared {
 		shared[i].usage += fmt.Sprintf("; for compact %v", small[i].get())

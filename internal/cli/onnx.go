@@ -9,5 +9,5 @@ import (
 
 func init() {
 	onnxRuntime.version = onnx.Backend{}.Version
-	onnxRuntime.backend = func(device string, threads int) graph.Backend { return onnx.Backend{Device: device, Threads: threads} }
+	onnxRuntime.backend = func(e engineFlags) graph.Backend { return onnx.Backend{Device: e.device, Threads: e.threads} }
 }

@@ -42,6 +42,14 @@ func OrDefault(b erc.Backend) erc.Backend {
 	return b
 }
 
+// BatchTokens returns the size of batch that a runner asks for, or else the usual one.
+func BatchTokens(r graph.Runner, usual int) int {
+	if sizer, ok := r.(graph.BatchSizer); ok && sizer.BatchTokens() > 0 {
+		return sizer.BatchTokens()
+	}
+	return usual
+}
+
 // Close closes the runners that are not nil.
 func Close(runners ...graph.Runner) (err error) {
 	for _, r := range runners {

@@ -26,6 +26,7 @@ type Job struct {
 	Train, Dev []erc.Conversation
 
 	Backend         graph.TrainingBackend
+	Accumulate      int
 	Target          folder.Target
 	Checkpoints     string
 	CheckpointEvery time.Duration
@@ -34,7 +35,7 @@ type Job struct {
 
 // Data finds the faults in a job's settings, data and target.
 func (j Job) Data() (Data, error) {
-	if err := j.Settings.Check(); err != nil {
+	if err := errors.Join(j.Settings.Check(), Within("accumulate", j.Accumulate, 0, 4096)); err != nil {
 		return Data{}, err
 	}
 	if j.Backend == nil {
@@ -84,7 +85,7 @@ func (j Job) Start(ctx context.Context, d Data, r Record, more Identity) (Loop, 
 	for name, value := range settings {
 		id[strings.ReplaceAll(name, "_", "-")] = string(value) // as its flag is called
 	}
-	l := Loop{Backend: j.Backend, Every: cmp.Or(j.CheckpointEvery, 10*time.Minute), Progress: j.Report}
+	l := Loop{Backend: j.Backend, Passes: max(1, j.Accumulate), Every: cmp.Or(j.CheckpointEvery, 10*time.Minute), Progress: j.Report}
 	dir, err := j.checkpointDir()
 	if err == nil {
 		l.Checkpoints, err = OpenCheckpoints(ctx, dir, id)

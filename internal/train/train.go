@@ -26,7 +26,7 @@ type Stage struct {
 	Program  *graph.Program
 	Weights  graph.Weights // may lack the program's new parameters
 	Examples int
-	Batch    func(examples []int) graph.Inputs
+	Batch    func(part, whole []int) graph.Inputs // the losses of the parts add up to the whole's
 	Evaluate func(context.Context, graph.Runner) (Verdict, error)
 
 	Epochs, BatchSize int
@@ -63,6 +63,7 @@ type position struct {
 // A Loop trains stages.
 type Loop struct {
 	Backend     graph.TrainingBackend
+	Passes      int // in a step, at most
 	Checkpoints *Checkpoints
 	Every       time.Duration // between checkpoints
 	Progress    func(erc.Progress)
@@ -77,7 +78,7 @@ func (l Loop) Run(ctx context.Context, s Stage) (_ Result, err error) {
 		return r.at.Result, nil
 	}
 	if err := r.start(ctx); err != nil {
-		return Result{}, err
+		return Result{}, r.explain(err)
 	}
 	defer func() { err = errors.Join(err, r.trainer.Close()) }()
 	for len(r.at.Epochs) < s.Epochs {
@@ -96,6 +97,8 @@ type run struct {
 	perEpoch int
 	at       position
 	saved    time.Time
+	read     time.Time // when the loss last was
+	mean     float64   // of this epoch's losses, as of then
 }
 
 func (r *run) epoch(ctx context.Context) error {
@@ -112,7 +115,7 @@ func (r *run) epoch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	e := Epoch{Loss: r.at.Loss / float64(r.perEpoch), Verdict: verdict}
+	e := Epoch{Loss: recorded(r.at.Loss / float64(r.perEpoch)), Verdict: verdict}
 	r.at.Epochs, r.at.Loss = append(r.at.Epochs, e), 0
 	r.Progress(erc.Progress{Note: fmt.Sprintf("%s, epoch %d of %d: loss %.3f, dev score %.4f", r.Name, number+1, r.Epochs, e.Loss, e.Score)})
 	if e.Score < r.at.Kept().Score {
@@ -123,35 +126,53 @@ func (r *run) epoch(ctx context.Context) error {
 }
 
 func (r *run) step(ctx context.Context, examples []int) error {
-	if err := r.trainer.Accumulate(ctx, Entry, r.Batch(examples), r.random("dropout", r.at.Step).Uint64()); err != nil {
-		return err
-	}
-	losses, err := r.trainer.Losses(ctx)
-	if err != nil {
-		return err
-	}
-	loss := losses[graph.Loss]
-	if math.IsNaN(loss) || math.IsInf(loss, 0) {
-		return fmt.Errorf("the loss: %w", graph.ErrNotFinite)
+	seeds := r.random("dropout", r.at.Step)
+	for pass, passes := 0, min(r.Passes, len(examples)); pass < passes; pass++ {
+		part := examples[pass*len(examples)/passes : (pass+1)*len(examples)/passes]
+		if err := r.trainer.Accumulate(ctx, Entry, r.Batch(part, examples), seeds.Uint64()); err != nil {
+			return err
+		}
 	}
 	total := r.Epochs * r.perEpoch
 	update := r.Optimiser.Update(r.Program, r.at.Step, total)
 	if err := r.trainer.Step(ctx, update); err != nil {
 		return err
 	}
-	r.at.Step, r.at.Loss = r.at.Step+1, r.at.Loss+loss
-	if r.at.Recent += loss; r.at.Step%max(1, total/curvePoints) == 0 {
-		point := [2]float64{float64(r.at.Step) / float64(r.perEpoch), r.at.Recent / float64(max(1, total/curvePoints))}
+	r.at.Step++
+
+	// Reading the loss waits for the device, so quick steps are read several at a time.
+	spacing := max(1, total/curvePoints)
+	plotting, saving := r.at.Step%spacing == 0, time.Since(r.saved) >= r.Every
+	if plotting || saving || r.at.Step%r.perEpoch == 0 || time.Since(r.read) > time.Second {
+		if err := r.readLoss(ctx); err != nil {
+			return err
+		}
+	}
+	if plotting {
+		point := [2]float64{float64(r.at.Step) / float64(r.perEpoch), recorded(r.at.Recent / float64(spacing))}
 		r.at.Curve, r.at.Recent = append(r.at.Curve, point), 0
 	}
-	mean := r.at.Loss / float64(r.at.Step-len(r.at.Epochs)*r.perEpoch)
 	most := slices.MaxFunc(update.Groups, func(a, b graph.Group) int { return len(a.Params) - len(b.Params) })
-	r.Progress(erc.Progress{Task: r.Name, Done: r.at.Step, Total: total, Loss: mean, Rate: most.Rate})
-	if time.Since(r.saved) < r.Every {
+	r.Progress(erc.Progress{Task: r.Name, Done: r.at.Step, Total: total, Loss: r.mean, Rate: most.Rate})
+	if !saving {
 		return nil
 	}
 	return r.save(ctx)
 }
+
+func (r *run) readLoss(ctx context.Context) error {
+	losses, err := r.trainer.Losses(ctx)
+	loss := losses[graph.Loss]
+	if err == nil && (math.IsNaN(loss) || math.IsInf(loss, 0)) {
+		err = fmt.Errorf("the loss: %w", graph.ErrNotFinite)
+	}
+	r.at.Loss, r.at.Recent, r.read = r.at.Loss+loss, r.at.Recent+loss, time.Now()
+	r.mean = r.at.Loss / float64(r.at.Step-len(r.at.Epochs)*r.perEpoch)
+	return err
+}
+
+// recorded drops the last digits of a loss, which depend on when its steps were read.
+func recorded(loss float64) float64 { return float64(float32(loss)) }
 
 // random returns a generator that depends on nothing but the seed and its arguments.
 func (r *run) random(purpose string, n int) *rand.Rand {
@@ -161,12 +182,19 @@ func (r *run) random(purpose string, n int) *rand.Rand {
 }
 
 func (r *run) explain(err error) error {
-	if !errors.Is(err, graph.ErrNotFinite) {
+	switch {
+	case errors.Is(err, graph.ErrOutOfMemory) && r.trainer == nil:
+		return fmt.Errorf("%s: %w: the model itself does not fit, so use a smaller --base or another --device", r.Name, err)
+	case errors.Is(err, graph.ErrOutOfMemory):
+		return fmt.Errorf("%s: %w: lower the size of a pass with --accumulate %d, which resumes from any checkpoint, or lower --batch-size", r.Name, err, 2*r.Passes)
+	case r.trainer == nil:
+		return err
+	case !errors.Is(err, graph.ErrNotFinite):
 		return fmt.Errorf("%s: %w", r.Name, err)
 	}
 	fix := "train again with a lower --rate"
 	if !r.Checkpoints.empty() {
 		fix = fmt.Sprintf("the last good checkpoint is kept in %s; move that away and %s", r.Checkpoints.dir, fix)
 	}
-	return fmt.Errorf("%s diverged after step %d (%w): %s", r.Name, r.at.Step, err, fix)
+	return fmt.Errorf("%s diverged by step %d (%w): %s", r.Name, r.at.Step, err, fix)
 }
