@@ -12,7 +12,7 @@ LINTERS := $(CACHE)/linters/bin
 JS := $(CACHE)/js/node_modules/.bin
 TSC := $(JS)/tsc --noEmit --strict --allowJs --checkJs --target es2023 --lib es2023,dom,dom.iterable
 
-.PHONY: build demo test race portable lint bench oracle pretrained
+.PHONY: build demo test race portable lint bench oracle pretrained cuda-binaries test-cuda bench-cuda
 
 build:
 	$(NATIVE) sh -c 'go build -tags libtorch -o bin/erc \
@@ -66,6 +66,22 @@ oracle: $(PYTHON) build
 	$(PYTHON) oracle/encoders.py "$(ERC_DATA)" "$(CACHE)/oracle"
 	$(PYTHON) oracle/vectors.py "$(ERC_DATA)" $(BASE) "$(CACHE)/oracle"
 	ERC_ORACLE="$(CACHE)/oracle" $(NATIVE) go test -tags libtorch -count=1 -v -run Real ./...
+
+# Without Go, the next two use the binaries that are there.
+GO := $(shell command -v go)
+
+test-cuda: $(if $(GO),cuda-binaries)
+	sh scripts/cuda.sh test
+
+bench-cuda: $(if $(GO),cuda-binaries $(PYTHON))
+	$(if $(GO),PYTHON=$(PYTHON)) sh scripts/cuda.sh bench $(BENCH)
+
+# New tags let LD_LIBRARY_PATH name another libtorch.
+STRIPPED := -tags libtorch -ldflags '-s -w -extldflags -Wl,--enable-new-dtags' -o bin/cuda/
+
+cuda-binaries:
+	$(NATIVE) go test -c $(STRIPPED) ./backend/torch ./mplp ./compact
+	$(NATIVE) go build $(STRIPPED) ./bench
 
 pretrained:
 	$(NATIVE) go run -tags libtorch ./pretrained/recipe -work "$(CACHE)/pretrained"

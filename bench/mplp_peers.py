@@ -1,7 +1,7 @@
 """Times the peers for bench/main.go, and prints one JSON object of seconds.
 
 python bench/mplp_peers.py train CORPUS BASE GLOSSES authors|tuned
-python bench/mplp_peers.py classify CORPUS BASE
+python bench/mplp_peers.py classify|batches CORPUS BASE
 python bench/mplp_peers.py bm25 CORPUS
 """
 
@@ -20,29 +20,32 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "oracle"))
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import bm25s
-import onnxruntime
 import torch
-from reference import MPLP, Optimiser, Turn, padded, read_turns, retrieve, words
+from reference import DEVICE, MPLP, Optimiser, Turn, padded, read_turns, retrieve, words
 
 BATCH = 8
+GPU = DEVICE.type == "cuda"
 
 
 def timed(work: Callable[[], object]) -> float:
+    wait = partial(torch.cuda.synchronize, DEVICE) if GPU else int
+    wait()
     start = time.perf_counter()
     work()
+    wait()
     return time.perf_counter() - start
 
 
 def load(base: str, corpus: str, glosses: dict[str, str]) -> tuple[MPLP, list[Turn]]:
-    model, turns = MPLP(Path(base), glosses), read_turns(Path(corpus))
+    model, turns = MPLP(Path(base), glosses).to(DEVICE), read_turns(Path(corpus))
     retrieve(turns, 3)
     for turn in turns:
-        turn.feature = torch.randn(model.model.config.d_model)
+        turn.feature = torch.randn(model.model.config.d_model, device=DEVICE)
     return model, turns
 
 
 def train(corpus: str, base: str, glosses: str, way: str) -> dict[str, float]:
-    """Times one epoch of each stage, after a step that is not counted."""
+    """Times one epoch of each stage, after a step that is not counted, or on a GPU an epoch."""
     model, turns = load(base, corpus, json.loads(Path(glosses).read_text()))
     model.pad, model.one_pass = way == "authors", way == "tuned"
     labelled = [t for t in turns if t.label]
@@ -51,16 +54,20 @@ def train(corpus: str, base: str, glosses: str, way: str) -> dict[str, float]:
 
     def epoch(stage: str, examples: list[Turn]) -> None:
         for start in range(0, len(examples), BATCH):
-            optimiser.step(getattr(model, stage)(examples[start : start + BATCH])["loss"])
+            with torch.autocast(DEVICE.type, torch.bfloat16, enabled=GPU and way == "tuned"):
+                loss = getattr(model, stage)(examples[start : start + BATCH])["loss"]
+            optimiser.step(loss)
 
     seconds = {"tokens": sum(len(model.text.context(t)) for t in labelled) / len(labelled)}
     for stage in ("stage1", "stage2"):
-        epoch(stage, labelled[:BATCH])
+        epoch(stage, labelled if GPU else labelled[:BATCH])
         seconds[stage] = timed(partial(epoch, stage, labelled))
     return seconds
 
 
 def session(path: str) -> Any:
+    import onnxruntime  # which the GPU's comparison does without
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
     return onnxruntime.InferenceSession(path, options)
@@ -100,17 +107,29 @@ def use_onnx(model: Any, folder: str) -> None:
     model.decode = decode
 
 
+def both(model: MPLP, examples: list[Turn], size: int) -> None:
+    model.set_features(examples, size)
+    for start in range(0, len(examples), size):
+        model.stage2(examples[start : start + size], None)["logits"].cpu()
+
+
+@torch.no_grad()
+def batches(corpus: str, base: str) -> dict[str, float]:
+    """Times both stages at several sizes of batch, sorted by length, with retrieval for free."""
+    model, turns = load(base, corpus, dict.fromkeys("abcdefg", ""))
+    turns.sort(key=lambda t: len(model.text.context(t)))
+    with torch.autocast(DEVICE.type, torch.bfloat16, enabled=GPU):
+        both(model.eval(), turns, BATCH)
+        seconds = {str(size): timed(partial(both, model, turns, size)) for size in (1, 8, 64, 128, 256)}
+    return seconds | {"best": min(seconds.values())}
+
+
 @torch.no_grad()
 def classify(corpus: str, base: str) -> dict[str, float]:
     """Times both stages on batches sorted by length, with retrieval for free, and one message at a time."""
     model, turns = load(base, corpus, dict.fromkeys("abcdefg", ""))
     ordered = sorted(turns, key=lambda t: len(model.text.context(t)))
     live = [t for t in turns if t.conversation in list(dict.fromkeys(t.conversation for t in turns))[:2]]
-
-    def both(model: MPLP, examples: list[Turn], size: int) -> None:
-        model.set_features(examples, size)
-        for start in range(0, len(examples), size):
-            model.stage2(examples[start : start + size], None)
 
     def bulk(model: MPLP, *sizes: int) -> float:
         both(model, ordered[:BATCH], BATCH)
@@ -136,5 +155,5 @@ def bm25(corpus: str) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    jobs: dict[str, Callable[..., dict[str, float]]] = {"train": train, "classify": classify, "bm25": bm25}
+    jobs: dict[str, Callable[..., dict[str, float]]] = {job.__name__: job for job in (train, classify, batches, bm25)}
     print(json.dumps(jobs[sys.argv[1]](*sys.argv[2:])))

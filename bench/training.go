@@ -42,7 +42,7 @@ func sample(n int) (conversations []erc.Conversation, turns int, err error) {
 }
 
 func compareTraining(ctx context.Context, dir string) (err error) {
-	j := mplp.Job{Settings: mplp.Defaults(), Backend: torch.Backend{}, Out: filepath.Join(dir, "model"), CheckpointEvery: time.Hour}
+	j := mplp.Job{Settings: mplp.Defaults(), Backend: torch.Backend{}}
 	if j.Train, _, err = sample(*steps * j.Settings.BatchSize); err != nil {
 		return err
 	}
@@ -50,6 +50,12 @@ func compareTraining(ctx context.Context, dir string) (err error) {
 		return err
 	}
 	j.Settings.Epochs1, j.Settings.Glosses = 1, paraphrase.Glosses{}
+	return compareSteps(ctx, dir, &j)
+}
+
+// compareSteps completes a job, and runs it beside the peers.
+func compareSteps(ctx context.Context, dir string, j *mplp.Job) error {
+	j.Out, j.CheckpointEvery = filepath.Join(dir, "model"), time.Hour
 	for label := range erc.CountLabels(j.Train) {
 		j.Settings.Glosses[label] = j.Settings.Glosses.Gloss(label)
 		j.Dev = []erc.Conversation{{Utterances: []erc.Utterance{{Text: "Hello.", Label: label}}}}
@@ -60,7 +66,7 @@ func compareTraining(ctx context.Context, dir string) (err error) {
 		return err
 	}
 
-	stages, err := timeTraining(ctx, j)
+	stages, err := timeTraining(ctx, *j)
 	if err != nil {
 		return err
 	}
@@ -77,15 +83,17 @@ func compareTraining(ctx context.Context, dir string) (err error) {
 	return nil
 }
 
-// timeTraining returns the time from the start of each stage's first step to the end of its last.
+// timeTraining returns the time that the steps of each stage's last epoch took.
 func timeTraining(ctx context.Context, j mplp.Job) (map[string]time.Duration, error) {
 	var start time.Time
-	took := map[string]time.Duration{}
+	took, also := map[string]time.Duration{}, j.Progress
 	j.Progress = func(p erc.Progress) {
-		if p.Done == 0 {
+		if p.Loss == 0 { // no step has this
 			start = time.Now()
 		}
-		took[p.Task] = time.Since(start)
+		if took[p.Task] = time.Since(start); also != nil {
+			also(p)
+		}
 	}
 	_, err := mplp.Train(ctx, j)
 	return took, err

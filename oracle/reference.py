@@ -5,6 +5,7 @@ expected values from it, and the benchmark runs it as the peer.
 """
 
 import json
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,6 +22,7 @@ from transformers import BartModel, get_linear_schedule_with_warmup
 
 BOS, PAD, EOS = 0, 1, 2
 CONTEXT, HISTORY = 5, 20
+DEVICE = torch.device(os.environ.get("ERC_DEVICE") or "cpu")
 
 
 @dataclass
@@ -73,9 +75,12 @@ class Text:
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
         self.limit = limit
+        self.known: dict[str, list[int]] = {}
 
     def exact(self, text: str) -> list[int]:
-        return list(self.tokenizer.encode(text, add_special_tokens=False).ids)
+        if text not in self.known:
+            self.known[text] = self.tokenizer.encode(text, add_special_tokens=False).ids
+        return list(self.known[text])
 
     def ids(self, *parts: str) -> list[int]:
         return self.exact("".join(" " + part for part in parts if part))
@@ -92,10 +97,14 @@ class Text:
         return [EOS, BOS, *self.ids(turn.speaker, "feels")]
 
 
+def moved(t: Tensor) -> Tensor:
+    return t.to(DEVICE, non_blocking=True)
+
+
 def padded(rows: list[list[int]], length: int = 0, value: int = PAD) -> tuple[Tensor, Tensor]:
     length = max(length, *map(len, rows))
     ids = torch.tensor([row + [value] * (length - len(row)) for row in rows])
-    return ids, torch.arange(length) < torch.tensor([len(row) for row in rows])[:, None]
+    return moved(ids), moved(torch.arange(length) < torch.tensor([len(row) for row in rows])[:, None])
 
 
 class Head(nn.Module):
@@ -109,13 +118,13 @@ class Head(nn.Module):
 
 def attend(scores: Tensor, values: Tensor, counts: list[int]) -> Tensor:
     """Sums the first counts[i] values of each row by the softmax of their scores."""
-    real = torch.arange(values.size(1)) < torch.tensor(counts)[:, None]
+    real = moved(torch.arange(values.size(1)) < torch.tensor(counts)[:, None])
     weights = scores.squeeze(-1).masked_fill(~real, -1e30).softmax(1) * real
     return (weights[..., None] * values).sum(1)
 
 
 def stacked(groups: list[list[Turn]], width: int) -> Tensor:
-    rows = [torch.stack([t.feature for t in group]) if group else torch.zeros(1, width) for group in groups]
+    rows = [torch.stack([t.feature for t in group]) if group else torch.zeros(1, width, device=DEVICE) for group in groups]
     return pad_sequence(rows, batch_first=True)
 
 
@@ -173,7 +182,7 @@ class MPLP(nn.Module):
         return self.at_feels(self.decode([self.text.feels(t) for t in batch], mask, input_ids=ids), batch)
 
     def class_loss(self, logits: Tensor, batch: list[Turn]) -> Tensor:
-        return functional.cross_entropy(logits, torch.tensor([self.labels.index(t.label or "") for t in batch]))
+        return functional.cross_entropy(logits, moved(torch.tensor([self.labels.index(t.label or "") for t in batch])))
 
     def stage1(self, batch: list[Turn]) -> dict[str, Tensor]:
         logits = self.head(self.features(batch))

@@ -7,9 +7,10 @@
 #
 # libtorch comes from the first of these that exists:
 #   1. $LIBTORCH, a folder that holds include/ and lib/
-#   2. an earlier install under $ERC_CACHE (default: ~/.cache/erc)
-#   3. conda-forge, through micromamba, mamba or conda
-#   4. PyTorch's wheel, through pip
+#   2. where nvidia-smi lists a GPU, a CUDA build: PyTorch's wheel, or else conda-forge's
+#   3. an earlier install under $ERC_CACHE (default: ~/.cache/erc)
+#   4. conda-forge, through micromamba, mamba or conda
+#   5. PyTorch's wheel, through pip
 set -eu
 
 library=libtorch
@@ -22,6 +23,12 @@ if [ -n "${LIBTORCH:-}" ]; then
 	[ -f "$LIBTORCH/include/ATen/ATen.h" ] && [ -d "$LIBTORCH/lib" ] ||
 		die "LIBTORCH=$LIBTORCH is not libtorch: it needs include/ATen and lib/"
 	root=$(cd "$LIBTORCH" && pwd)
+elif nvidia-smi -L 2>/dev/null | grep -q '^GPU '; then
+	conda_home=$conda_home-cuda
+	installed "$wheel_home" || installed "$conda_home" || from_wheel "torch==$version" || from_conda "libtorch=$version=cuda*" ||
+		die "could not install a CUDA build: install pip or micromamba, check the network and the disk, or set LIBTORCH to a copy of $version"
+	root=$conda_home
+	if installed "$wheel_home"; then root=$wheel_home/torch; fi
 elif installed "$conda_home"; then
 	root=$conda_home
 elif installed "$wheel_home"; then

@@ -1,0 +1,32 @@
+#!/bin/sh
+# Runs the GPU's tests or its benchmark from the binaries that `make cuda-binaries` leaves in
+# bin/cuda, so it needs no Go. Both fail if there is no GPU.
+#
+#   sh scripts/cuda.sh test
+#   sh scripts/cuda.sh bench [FLAG...]
+#
+# libtorch is $LIBTORCH, or that of $PYTHON's torch, or the one that the binaries were built with.
+# ERC_DEVICE=cpu rehearses either.
+set -eu
+cd "$(dirname "$0")/.."
+
+python=${PYTHON:-python3}
+: "${LIBTORCH:=$("$python" -c 'import torch; print(torch.__path__[0])' 2>/dev/null || true)}"
+if [ -n "$LIBTORCH" ]; then export LD_LIBRARY_PATH="$LIBTORCH/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"; fi
+export ERC_DEVICE="${ERC_DEVICE:-cuda}"
+
+case ${1:-} in
+test)
+	bin/cuda/torch.test -test.v -test.skip Cancelling
+	bin/cuda/mplp.test -test.v -test.run 'PyTorch$|Learns|Accumulating|MovesBetween'
+	bin/cuda/compact.test -test.v -test.run Learns
+	;;
+bench)
+	shift
+	exec bin/cuda/bench -only gpu -steps 200 -python "$python" "$@"
+	;;
+*)
+	echo "usage: $0 test|bench" >&2
+	exit 2
+	;;
+esac
