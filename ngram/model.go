@@ -115,7 +115,7 @@ func (m *Model) Classify(ctx context.Context, c erc.Conversation) ([]erc.Predict
 	predictions := make([]erc.Prediction, len(c.Utterances))
 	err := parallel.For(len(c.Utterances), share, func(i int) (err error) {
 		if err = ctx.Err(); err == nil {
-			predictions[i], err = m.predict(pair{turns[i], turns[i+1]})
+			predictions[i], err = m.predict(pair{turns[i], turns[i+1]}, m.evidence)
 		}
 		return err
 	})
@@ -134,13 +134,26 @@ func (m *Model) Step(ctx context.Context, s erc.State, u erc.Utterance) (erc.Pre
 	if s != nil && !ok {
 		return erc.Prediction{}, s, errors.New("ngram: the state is from another kind of model")
 	}
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	if err := cmp.Or(ctx.Err(), m.ready(), u.Check()); err != nil {
+	p, err := m.predictOne(before, u, m.evidence)
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return erc.Prediction{}, s, err
 	}
-	p, err := m.predict(m.pair(before, u, false))
-	return p, &u, err
+	return p, &u, nil
+}
+
+// Explain labels u, which follows before or is the first turn if that is nil, and gives the
+// evidence even without [erc.WithEvidence], which makes every call twice as slow.
+func (m *Model) Explain(before *erc.Utterance, u erc.Utterance) (erc.Prediction, error) {
+	return m.predictOne(before, u, true)
+}
+
+func (m *Model) predictOne(before *erc.Utterance, u erc.Utterance, evidence bool) (erc.Prediction, error) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	if err := cmp.Or(m.ready(), u.Check()); err != nil {
+		return erc.Prediction{}, err
+	}
+	return m.predict(m.pair(before, u, false), evidence)
 }
 
 func (m *Model) pair(before *erc.Utterance, u erc.Utterance, grow bool) pair {
@@ -167,9 +180,9 @@ func (m *Model) logits(p pair) []float32 {
 	return logits
 }
 
-func (m *Model) predict(p pair) (erc.Prediction, error) {
+func (m *Model) predict(p pair, evidence bool) (erc.Prediction, error) {
 	prediction, err := calibrate.Predict(m.labels, m.logits(p), m.dev.Temperature)
-	if err == nil && m.evidence && len(m.labels) > 1 {
+	if err == nil && evidence && len(m.labels) > 1 {
 		prediction.Evidence = m.explain(p, prediction.Scores[0].Label, prediction.Scores[1].Label)
 	}
 	return prediction, err

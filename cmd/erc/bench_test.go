@@ -66,20 +66,22 @@ func timeTagging(b *testing.B, table, method string) {
 	run, link := startTagging(b, filepath.Join(b.TempDir(), "p.erc"))
 	b.Cleanup(func() { _ = run.Wait() }) // the context has killed it
 	tab := browser.Open(b, link)
-	timed := func(unit string, step chromedp.Action[chromedp.Void], selector, text string) {
+	timed := func(unit string, step func(), selector, text string) {
 		tab.Await("document.body.ariaBusy === 'false'")
 		start := time.Now()
-		tab.Do(step)
+		step()
 		tab.Await(fmt.Sprintf("/%s/.test(document.querySelector(%q).textContent)", text, selector))
 		b.ReportMetric(time.Since(start).Seconds(), unit)
 	}
 	tab.Do(chromedp.EmulateViewport(1200, 720))
-	timed("import-s", chromedp.SetUploadFiles(chromedp.CSS("#files"), []string{table}), "#notice", "^Added")
+	timed("import-s", func() { tab.Do(chromedp.SetUploadFiles(chromedp.CSS("#files"), []string{table})) }, "#notice", "^Added")
+	tab.Unwatch()
 	if tab.Eval(fmt.Sprintf("method.value = %q", method)); method != "" {
-		timed("train-and-rank-s", chromedp.Click(chromedp.CSS("#train")), "#model", `tags\.$`)
+		timed("train-and-rank-s", func() { tab.Eval("train.click()") }, "#model", `tags\.$`)
 	}
-	tab.Eval(`(order.value = "queue", state.value = "", order.dispatchEvent(new Event("input", {bubbles: true})))`)
-	tab.Await("document.body.ariaBusy === 'false'")
+	tab.Eval(`(order.value = "queue", order.dispatchEvent(new Event("input", {bubbles: true})))`)
+	tab.Await("document.body.ariaBusy === 'false' && !!document.querySelector('#turns [aria-current] .suggested')")
+	time.Sleep(2 * time.Second) // to read it
 
 	const presses = 200
 	keys := strings.Split(tab.Texts("#palette kbd"), "|")
@@ -95,7 +97,7 @@ func timeTagging(b *testing.B, table, method string) {
 	for unit, at := range map[string]int{"median-ms": presses / 2, "p95-ms": presses * 95 / 100, "worst-ms": presses - 1} {
 		b.ReportMetric(took[at], unit)
 	}
-	timed("progress-s", chromedp.Click(chromedp.CSS("nav [data-pane=progress]")), "#curve", "right on")
+	timed("progress-s", func() { tab.Eval("document.querySelector('[data-pane=progress]').click()") }, "#curve", "curve|validation")
 
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", run.Process.Pid))
 	var peak float64

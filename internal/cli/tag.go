@@ -3,17 +3,19 @@ package cli
 import (
 	"context"
 	"errors"
+	"io"
 	"net"
 	"net/http"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/erc/erc"
 	"github.com/erc/erc/dataset"
 	"github.com/erc/erc/internal/project"
 	"github.com/erc/erc/internal/workspace"
+	"github.com/erc/erc/ngram"
 )
 
 type tagCommand struct {
@@ -58,7 +60,7 @@ func (t *tagCommand) run(ctx context.Context, path string) error {
 			return err
 		}
 	}
-	starter, err := t.model.open(ctx, erc.WithEvidence())
+	starter, err := t.openStarter(ctx)
 	if err != nil {
 		return err
 	}
@@ -88,6 +90,24 @@ func (t *tagCommand) run(ctx context.Context, path string) error {
 		return err
 	}
 	return nil
+}
+
+type starter interface {
+	workspace.Suggester
+	io.Closer
+}
+
+// openStarter opens an n-gram model as such, so that it can explain itself.
+func (t *tagCommand) openStarter(ctx context.Context) (starter, error) {
+	if t.model.threads == 0 {
+		t.model.threads = max(1, runtime.GOMAXPROCS(0)-1) // the browser needs one
+	}
+	m, err := t.model.open(ctx)
+	if err != nil || m.Info().Kind != "ngram" {
+		return m, err
+	}
+	defer m.Close()
+	return ngram.Open(ctx, t.model.dir)
 }
 
 func (t *tagCommand) listen() (net.Listener, error) {

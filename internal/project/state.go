@@ -12,8 +12,9 @@ import (
 // A State is a project at one moment. It is never changed once returned.
 type State struct {
 	*Text
-	Marks []Mark // for each turn
-	Tags  []Tag  // by rising id
+	Marks []Mark       // for each turn
+	Uses  map[Mark]int // how many turns have each
+	Tags  []Tag        // by rising id
 
 	Revision   int64
 	Secret     string
@@ -55,6 +56,14 @@ func (t *Text) Around(turn int) Conversation {
 	return t.Conversations[sort.Search(len(t.Conversations), func(i int) bool { return t.Conversations[i].End > turn })]
 }
 
+// Before returns the previous turn of the same conversation, or nil.
+func (t *Text) Before(turn int) *erc.Utterance {
+	if turn == t.Around(turn).Start {
+		return nil
+	}
+	return &t.Turns[turn-1]
+}
+
 // Label returns the name of the tag that a person gave a turn, if any.
 func (s *State) Label(turn int) string {
 	if !s.Marks[turn].Given() {
@@ -83,7 +92,7 @@ func (s *State) Corpus() (corpus []erc.Conversation) {
 }
 
 func (b *batch) load() *State {
-	s := &State{Text: &Text{}}
+	s := &State{Text: &Text{}, Uses: map[Mark]int{}}
 	var tag Tag
 	b.each("SELECT id, name, colour, key FROM tags ORDER BY id", func() { s.Tags = append(s.Tags, tag) }, &tag.ID, &tag.Name, &tag.Colour, &tag.Key)
 
@@ -104,6 +113,7 @@ func (b *batch) load() *State {
 			u.Time, _ = time.Parse(time.RFC3339Nano, at) // one past the year 9999 is left out
 		}
 		s.Turns, s.IDs, s.Marks = append(s.Turns, u), append(s.IDs, id), append(s.Marks, mark)
+		s.Uses[mark]++
 	}, &id, &u.Speaker, &u.Text, &u.ID, &at, &mark.Tag, &mark.Accepted)
 	if b.err == nil && len(s.Turns) != c.End {
 		b.err = errors.New("it has utterances of no conversation")

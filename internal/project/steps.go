@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -111,7 +112,7 @@ func (p *Project) apply(st step, record func(*batch)) error {
 // after returns the state that a step leads to, if it starts from this one and breaks no rule.
 func (s *State) after(st step) (*State, error) {
 	next := *s
-	next.Tags, next.Marks = slices.Clone(s.Tags), slices.Clone(s.Marks)
+	next.Tags, next.Marks, next.Uses = slices.Clone(s.Tags), slices.Clone(s.Marks), maps.Clone(s.Uses)
 	for _, c := range st.Tags {
 		if err := next.changeTag(c); err != nil {
 			return nil, err
@@ -123,9 +124,11 @@ func (s *State) after(st step) (*State, error) {
 			return nil, ErrConflict
 		}
 		next.Marks[turn] = c.To
+		next.Uses[c.From]--
+		next.Uses[c.To]++
 	}
 	for _, c := range st.Tags {
-		if c.To.ID == 0 && slices.ContainsFunc(next.Marks, func(m Mark) bool { return m.Tag == c.ID }) {
+		if c.To.ID == 0 && next.Uses[Mark{Tag: c.ID}]+next.Uses[Mark{c.ID, true}] > 0 {
 			return nil, fmt.Errorf("text that was imported since then has the tag %q", c.From.Name)
 		}
 	}

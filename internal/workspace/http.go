@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"time"
 
 	"github.com/erc/erc/internal/page"
 	"github.com/erc/erc/internal/project"
@@ -159,7 +160,7 @@ func replays(w *Workspace, replay func(step int64) (turn int64, _ error)) http.H
 
 // mark takes a person's choice.
 func (w *Workspace) mark(c project.Change[project.Mark]) error {
-	c.To.Accepted = false
+	c.To.Accepted, w.hushed = false, time.Now().Add(40*time.Millisecond)
 	return w.project.Mark(c)
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
+	"runtime/debug"
 	"slices"
 
 	"github.com/erc/erc"
@@ -40,7 +42,7 @@ func canTrain(s *project.State) error {
 }
 
 // lessons is the state's corpus without the turns that an n-gram model would not read, which
-// are most of them. The turn that each labelled one stands for is in the order of turns.
+// are most of them. turns says which turn each labelled utterance is.
 func lessons(s *project.State) (corpus []erc.Conversation, turns []int) {
 	for _, c := range s.Conversations {
 		var kept []erc.Utterance
@@ -58,14 +60,18 @@ func lessons(s *project.State) (corpus []erc.Conversation, turns []int) {
 	return corpus, turns
 }
 
-func (w *Workspace) train(ctx context.Context, method string, corpus []erc.Conversation, options ...erc.Option) (*ngram.Model, error) {
+func (w *Workspace) train(ctx context.Context, method string, corpus []erc.Conversation) (*ngram.Model, error) {
 	s, err := settings(method)
 	if err != nil {
 		return nil, err
 	}
 	w.heavy.Lock()
 	defer w.heavy.Unlock()
-	return ngram.Train(ctx, s, corpus, nil, options...)
+	if countLabelled(corpus...) > 50_000 { // the last such model, and this one's growth, would double the memory
+		runtime.GC()
+		defer debug.SetGCPercent(debug.SetGCPercent(20))
+	}
+	return ngram.Train(ctx, s, corpus, nil)
 }
 
 // retrain is called with the lock, and lets go of it meanwhile.
@@ -76,7 +82,7 @@ func (w *Workspace) retrain(ctx context.Context) {
 		w.unlocked(func() {
 			corpus, turns := lessons(s)
 			l.patience = len(turns) / 50
-			l.Model, err = w.train(ctx, s.Method, corpus, erc.WithEvidence())
+			l.Model, err = w.train(ctx, s.Method, corpus)
 		})
 	}
 	if s.Method != w.state.Method {
@@ -121,10 +127,7 @@ func (w *Workspace) teach() {
 }
 
 func (l *learner) correct(was *project.State, turn int) (err error) {
-	var before *erc.Utterance
-	if turn > was.Around(turn).Start {
-		before = &was.Turns[turn-1]
-	}
+	before := was.Before(turn)
 	if u := was.Utterance(turn); u.Label != "" {
 		err = l.Forget(before, u)
 	}

@@ -35,14 +35,14 @@ func stateOf(m project.Mark) string {
 	return untagged
 }
 
-// matches returns the turns that a filter picks, in order.
+// matches returns the turns that a filter picks, in order, in memory that the next call reuses.
 func (w *Workspace) matches(f filter) []int {
 	s, search, speaker := w.state, words.Fold(strings.TrimSpace(f.Search)), strings.TrimSpace(f.Speaker)
 	if search != "" && w.folded == nil {
 		w.folded = make([]string, len(s.Turns))
 		parallel.Each(len(s.Turns), 1024, func(turn int) { w.folded[turn] = words.Fold(s.Turns[turn].Text) })
 	}
-	turns, name := make([]int, 0, len(s.Marks)), s.Tag(f.Tag).Name
+	turns, name := w.matched[:0], s.Tag(f.Tag).Name
 	for turn, m := range s.Marks {
 		if (f.State == "" || f.State == stateOf(m)) &&
 			(f.Tag == 0 || f.Tag == m.Tag || m.Tag == 0 && strings.EqualFold(w.scores[turn].label, name)) &&
@@ -51,6 +51,7 @@ func (w *Workspace) matches(f filter) []int {
 			turns = append(turns, turn)
 		}
 	}
+	w.matched = turns
 	return turns
 }
 

@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/internal/project"
@@ -11,8 +12,9 @@ import (
 // A ranking is the model's opinion of each turn, which the background keeps up to date.
 type ranking struct {
 	scores  []score
-	version int32 // rises whenever the model changes
-	cursor  int   // the turn from which to go on scoring
+	version int32     // rises whenever the model changes
+	cursor  int       // the turn from which to go on scoring
+	hushed  time.Time // until then the background leaves the cores to the page
 }
 
 type score struct {
@@ -45,14 +47,19 @@ func (r *ranking) carryScores(from, to *project.Text) {
 	r.scores, r.cursor = scores, 0
 }
 
-// A suggester is the starter or a learner.
-type suggester interface {
+// A Suggester is a model, such as an *erc.Model or an *ngram.Model.
+type Suggester interface {
 	erc.Classifier
 	Window() int
 }
 
+// An explainer is an n-gram model, which is so quick that a key press can wait for it.
+type explainer interface {
+	Explain(before *erc.Utterance, u erc.Utterance) (erc.Prediction, error)
+}
+
 // suggester returns nil if there is none just now.
-func (w *Workspace) suggester() suggester {
+func (w *Workspace) suggester() Suggester {
 	switch {
 	case w.problem != "":
 		return nil
@@ -64,8 +71,11 @@ func (w *Workspace) suggester() suggester {
 	return nil
 }
 
-// quick reports whether the suggester is an n-gram model, which a key press can wait for.
-func (w *Workspace) quick() bool { return w.state.Method != "" || w.quickStarter }
+// quick reports whether the suggester is an explainer, or will be once it is trained.
+func (w *Workspace) quick() bool {
+	_, explains := w.starter.(explainer)
+	return explains || w.state.Method != ""
+}
 
 // stale reports whether a turn needs scoring. A learner has seen the turns that a person tagged.
 func (w *Workspace) stale(turn int) bool {
@@ -73,14 +83,23 @@ func (w *Workspace) stale(turn int) bool {
 	return (s.label == "" || s.version != w.version) && (w.state.Method == "" || !w.state.Marks[turn].Given())
 }
 
-// nextStale returns the first such turn from the cursor on, going round, or -1.
+// nextStale returns the first such turn from the cursor on, going round, or -1. Those that a
+// person has tagged come last.
 func (w *Workspace) nextStale() int {
-	for i := 0; i < len(w.scores) && w.suggester() != nil; i++ {
-		if turn := (w.cursor + i) % len(w.scores); w.stale(turn) {
+	if w.suggester() == nil {
+		return -1
+	}
+	tagged := -1
+	for i := range w.scores {
+		switch turn := (w.cursor + i) % len(w.scores); {
+		case !w.stale(turn):
+		case !w.state.Marks[turn].Given():
 			return turn
+		case tagged < 0:
+			tagged = turn
 		}
 	}
-	return -1
+	return tagged
 }
 
 func (w *Workspace) training() bool { return w.due && w.state.Method != "" }
@@ -91,7 +110,9 @@ func (w *Workspace) work(ctx context.Context) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for ctx.Err() == nil {
-		if w.training() {
+		if rest := time.Until(w.hushed); rest > 0 {
+			w.unlocked(func() { time.Sleep(rest) })
+		} else if w.training() {
 			w.retrain(ctx)
 		} else if turn := w.nextStale(); turn >= 0 {
 			w.scoreFrom(ctx, turn)
@@ -146,7 +167,7 @@ func (w *Workspace) scoreFrom(ctx context.Context, start int) {
 }
 
 // predict labels the turns from start up to end, each with the turns before it that can matter.
-func predict(ctx context.Context, model suggester, text *project.Text, start, end int) (all []erc.Prediction, _ error) {
+func predict(ctx context.Context, model Suggester, text *project.Text, start, end int) (all []erc.Prediction, _ error) {
 	var parts []erc.Conversation
 	for turn := start; turn < end; {
 		c := text.Around(turn)

@@ -50,7 +50,7 @@ type suggestion struct {
 // how many bytes of any but the one in view.
 const shownAround, shownComing, shownBytes = 12, 8, 600
 
-func (w *Workspace) view(ctx context.Context, l look) (v view, err error) {
+func (w *Workspace) view(_ context.Context, l look) (v view, err error) {
 	err = w.with(func() error {
 		s, matches, named := w.state, w.matches(l.filter), w.state.Named()
 		at, ended := w.move(l, matches)
@@ -63,11 +63,11 @@ func (w *Workspace) view(ctx context.Context, l look) (v view, err error) {
 			if !w.quick() && w.stale(turn) {
 				w.cursor = turn
 			}
-			v.Turns = append(v.Turns, w.show(ctx, turn, turn == at, named))
+			v.Turns = append(v.Turns, w.show(turn, turn == at, named))
 		}
 		slices.Reverse(v.Turns)
 		for _, turn := range w.coming(l, matches, at, shownComing) {
-			v.Coming = append(v.Coming, w.show(ctx, turn, false, named))
+			v.Coming = append(v.Coming, w.show(turn, false, named))
 		}
 		return nil
 	})
@@ -108,15 +108,15 @@ func (w *Workspace) coming(l look, matches []int, at, n int) []int {
 }
 
 // show rescores a turn if that is quick.
-func (w *Workspace) show(ctx context.Context, turn int, whole bool, named func(string) int64) turnView {
+func (w *Workspace) show(turn int, whole bool, named func(string) int64) turnView {
 	s := w.state
 	t, opinion := plainView(s, turn), w.scores[turn]
 	if whole {
 		t.Pieces = []string{s.Turns[turn].Text}
 	}
-	if model := w.suggester(); model != nil && w.quick() && !t.Mark.Given() {
-		if p, err := predict(ctx, model, s.Text, turn, turn+1); err == nil { // the background reports a failure
-			opinion, t.Pieces = newScore(p[0], w.version), words.Highlight(t.Pieces[0], nGrams(p[0].Evidence))
+	if model, ok := w.suggester().(explainer); ok && !t.Mark.Given() {
+		if p, err := model.Explain(s.Before(turn), s.Turns[turn]); err == nil { // the background reports a failure
+			opinion, t.Pieces = newScore(p, w.version), words.Highlight(t.Pieces[0], nGrams(p.Evidence))
 		}
 	}
 	if opinion.label != "" && !t.Mark.Given() {
@@ -178,17 +178,13 @@ func (w *Workspace) overview() overview {
 		Name: filepath.Base(w.path), Tags: make([]tagCount, len(s.Tags)), Undo: s.Undo, Redo: s.Redo, Size: len(s.Turns),
 		Method: s.Method, Starter: w.starter.Labels(), Training: w.training(), Problem: w.problem,
 	}
-	byMark := map[project.Mark]int{}
-	for turn, m := range s.Marks {
-		if m.Tag != 0 {
-			byMark[m]++
-		}
+	for turn := range s.Marks {
 		if w.problem == "" && w.stale(turn) {
 			o.Unscored++
 		}
 	}
 	for i, t := range s.Tags {
-		n := counts{byMark[project.Mark{Tag: t.ID}], byMark[project.Mark{Tag: t.ID, Accepted: true}]}
+		n := counts{s.Uses[project.Mark{Tag: t.ID}], s.Uses[project.Mark{Tag: t.ID, Accepted: true}]}
 		o.Tags[i], o.Given, o.Accepted = tagCount{t, n}, o.Given+n.Given, o.Accepted+n.Accepted
 	}
 	return o

@@ -6,24 +6,23 @@ import (
 	"context"
 	"sync"
 
-	"github.com/erc/erc"
 	"github.com/erc/erc/internal/project"
 )
 
 // A Workspace is an open project, and what its model makes of it.
 type Workspace struct {
-	path         string
-	starter      *erc.Model // suggests until a method is trained
-	quickStarter bool
-	heavy        sync.Mutex // held while training, so that memory has room for one more model only
-	stop         context.CancelFunc
-	stopped      chan struct{}
+	path    string
+	starter Suggester  // suggests until a method is trained
+	heavy   sync.Mutex // held while training, so that memory has room for one more model only
+	stop    context.CancelFunc
+	stopped chan struct{}
 
 	mu      sync.Mutex
 	changed *sync.Cond // of mu: there may be work, or the work may be done
 	project *project.Project
 	state   *project.State
 	folded  []string // each turn's text as searches read it, once there has been one
+	matched []int
 	learner *learner // nil until the state's method has been trained
 	due     bool     // it should be trained afresh
 	problem string   // why there are no suggestions
@@ -32,15 +31,14 @@ type Workspace struct {
 	checked *check
 }
 
-// Open opens or makes a project. The starter should give evidence. The caller closes it,
-// after the workspace.
-func Open(path string, starter *erc.Model) (*Workspace, error) {
+// Open opens or makes a project. The caller closes the starter, after the workspace.
+func Open(path string, starter Suggester) (*Workspace, error) {
 	p, err := project.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	w := &Workspace{path: path, starter: starter, quickStarter: starter.Info().Kind == "ngram", project: p, stop: stop, stopped: make(chan struct{})}
+	w := &Workspace{path: path, starter: starter, project: p, stop: stop, stopped: make(chan struct{})}
 	w.changed, w.state = sync.NewCond(&w.mu), &project.State{Text: &project.Text{}}
 	go w.work(ctx)
 	if err := w.with(func() error { return nil }); err != nil {

@@ -31,7 +31,7 @@ type change = project.Change[project.Mark]
 
 func open(t testing.TB, path string) *Workspace {
 	t.Helper()
-	starter, err := pretrained.Open(t.Context(), erc.WithEvidence())
+	starter, err := pretrained.Open(t.Context())
 	require.NoError(t, err)
 	w, err := Open(path, starter)
 	require.NoError(t, err)

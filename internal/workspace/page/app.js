@@ -1,7 +1,7 @@
 // @ts-check
 // The view, the pane that is showing, and the order of actions.
 
-import { $, tell } from "./dom.js";
+import { $, set, tell } from "./dom.js";
 import { flush, outbox } from "./saving.js";
 import { call, reason, secret } from "./server.js";
 
@@ -60,10 +60,9 @@ export async function look(move = "", at = app.view.at) {
 export function draw() {
   const { view } = app;
   if (!view.tags) return;
-  document.title = `${view.name} · erc tag`;
-  $("name").textContent = view.name;
-  Object.assign($("undo"), { disabled: !view.undo.id, title: `Undo: ${view.undo.name} (Ctrl+Z)` });
-  Object.assign($("redo"), { disabled: !view.redo.id, title: `Redo: ${view.redo.name} (Ctrl+Shift+Z)` });
+  if ($("name").textContent !== view.name) [$("name").textContent, document.title] = [view.name, `${view.name} · erc tag`];
+  set("undo", { disabled: !view.undo.id, title: `Undo: ${view.undo.name} (Ctrl+Z)` });
+  set("redo", { disabled: !view.redo.id, title: `Redo: ${view.redo.name} (Ctrl+Shift+Z)` });
   app.panes[app.pane]?.draw?.();
 }
 

@@ -36,6 +36,17 @@ export function fill(id, ...children) {
 }
 
 /**
+ * Leaves what would not change, since any change costs a layout.
+ * @param {string} id
+ * @param {Partial<HTMLInputElement>} properties
+ */
+export function set(id, properties) {
+  for (const [name, value] of Object.entries(properties)) {
+    if (Reflect.get($(id), name) !== value) Reflect.set($(id), name, value);
+  }
+}
+
+/**
  * Handles clicks on any element, present or future, that has the attribute data-NAME.
  * @param {string} name
  * @param {(value: string) => unknown} handle
@@ -62,7 +73,7 @@ let fading = 0;
  * @param {"" | "brief" | "bad"} kind
  */
 export function tell(text, kind = "") {
-  Object.assign($("notice"), { textContent: text, hidden: !text, className: `notice ${kind}` });
+  set("notice", { textContent: text, hidden: !text, className: `notice ${kind}` });
   clearTimeout(fading);
   if (kind === "brief") fading = setTimeout(() => tell(""), 2500);
 }

@@ -1,7 +1,7 @@
 // @ts-check
 // Changes, and the tags that are not on disk yet.
 
-import { $, count } from "./dom.js";
+import { $, count, set } from "./dom.js";
 import { call, reason, Refusal, secret } from "./server.js";
 
 /** @type {Change[]} It outlives a reload. */
@@ -36,9 +36,9 @@ async function record(path, body) {
 /** Saves the outbox in order. It keeps what may yet be saved, and throws for a tag that is refused. */
 export async function flush() {
   let failure = "";
+  const slow = setTimeout(() => show("Saving…", $("unsaved").textContent), 100);
   try {
     for (; outbox.length; outbox.shift()) {
-      show("Saving…", $("unsaved").textContent);
       await record("mark", outbox[0]); // oxlint-disable-line no-await-in-loop
     }
   } catch (error) {
@@ -48,6 +48,7 @@ export async function flush() {
     }
     failure = `${count(outbox.length, "tag")} not saved. ${reason(error)} This tab keeps your work and goes on trying, so leave it open.`;
   } finally {
+    clearTimeout(slow);
     show(outbox.length ? "Not saved" : "All saved", failure);
   }
 }
@@ -55,8 +56,8 @@ export async function flush() {
 /** @param {string} status @param {string} failure */
 function show(status, failure) {
   sessionStorage.setItem(secret, JSON.stringify(outbox));
-  Object.assign($("saved"), { textContent: status, className: failure && "bad" });
-  Object.assign($("unsaved"), { textContent: failure, hidden: !failure });
+  set("saved", { textContent: status, className: failure && "bad" });
+  set("unsaved", { textContent: failure, hidden: !failure });
 }
 
 addEventListener("beforeunload", (event) => outbox.length && event.preventDefault());

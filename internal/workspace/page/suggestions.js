@@ -2,7 +2,7 @@
 // Training, and accepting suggestions in bulk.
 
 import { act, app, look } from "./app.js";
-import { $, count, el, fill, number, percent, tell } from "./dom.js";
+import { $, count, el, fill, number, percent, set, tell } from "./dom.js";
 import { change } from "./saving.js";
 import { call, reason } from "./server.js";
 
@@ -13,8 +13,8 @@ export function drawSuggestions() {
   if (view.method !== method) $("method").value = (method = view.method) || "linear";
   const source = view.method ? `From ${view.method}, which keeps learning from your ${count(view.given, "tag")}.` : "From the ready-made model, until you train your own.";
   const work = view.unscored ? ` ${number(view.unscored)} to score…` : "";
-  $("model").textContent = view.problem ? `None: ${view.problem}.` : source + (view.training ? " Training…" : work);
-  $("train").textContent = $("method").value ? "Train" : "Use";
+  set("model", { textContent: view.problem ? `None: ${view.problem}.` : source + (view.training ? " Training…" : work) });
+  set("train", { textContent: $("method").value ? "Train" : "Use" });
 }
 
 $("method").addEventListener("change", drawSuggestions);

@@ -2,7 +2,7 @@
 // The tagging pane: the conversation, the keys and the filters.
 
 import { act, app, draw, inQueue, look, show } from "./app.js";
-import { $, ask, count, el, fill, number, onClick, tell } from "./dom.js";
+import { $, ask, count, el, fill, number, onClick, set, tell } from "./dom.js";
 import { change, flush, outbox } from "./saving.js";
 import { call } from "./server.js";
 import { drawSuggestions } from "./suggestions.js";
@@ -42,6 +42,20 @@ function scrollToCurrent() {
 
 new ResizeObserver(scrollToCurrent).observe($("turns"));
 
+let drawnTags = "";
+
+function drawTags() {
+  const { tags } = app.view;
+  const [now, chosen] = [JSON.stringify(tags, ["id", "name", "colour", "key"]), $("with-tag").value];
+  if (now === drawnTags) return;
+  drawnTags = now;
+  fill("with-tag", el("option", { value: "" }, "Any tag"), ...tags.map((tag) => el("option", { value: tag.id }, tag.name)));
+  $("with-tag").value = tags.some((tag) => String(tag.id) === chosen) ? chosen : "";
+  fill("palette", ...(tags.length
+    ? tags.map((tag) => el("button", { "data-tag": tag.id }, label(tag), el("kbd", {}, tag.key)))
+    : [el("button.main", { "data-pane": "tags" }, "Define your tags")]));
+}
+
 app.panes.work = {
   async enter() {
     /** @type {Contents} */
@@ -49,14 +63,9 @@ app.panes.work = {
     fill("speakers", ...(speakers ?? []).map((name) => el("option", {}, name)));
   },
   draw() {
-    const { tags, matches, size, coming } = app.view;
-    const chosen = $("with-tag").value;
-    fill("with-tag", el("option", { value: "" }, "Any tag"), ...tags.map((tag) => el("option", { value: tag.id }, tag.name)));
-    $("with-tag").value = tags.some((tag) => String(tag.id) === chosen) ? chosen : "";
-    fill("palette", ...(tags.length
-      ? tags.map((tag) => el("button", { "data-tag": tag.id }, label(tag), el("kbd", {}, tag.key)))
-      : [el("button.main", { "data-pane": "tags" }, "Define your tags")]));
-    $("matches").textContent = matches < size ? `${number(matches)} matching · up next` : coming ? "Up next" : "";
+    const { matches, size, coming } = app.view;
+    drawTags();
+    set("matches", { textContent: matches < size ? `${number(matches)} matching · up next` : coming ? "Up next" : "" });
     fill("coming", ...(coming ?? []).map((turn) => el("li", { "data-turn": turn.id }, said(turn), verdict(turn))));
     drawConversation();
     drawSuggestions();
