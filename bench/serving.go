@@ -44,7 +44,7 @@ func compareServing(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	for _, way := range [][2]string{{"torch", float}, {"onnx", float}, {"cpu", float}, {"onnx", narrow}, {"cpu", narrow}} {
+	for _, way := range [][2]string{{"onnx", narrow}, {"cpu", narrow}, {"torch", float}, {"onnx", float}, {"cpu", float}} {
 		// A process of its own shows its peak memory.
 		command := exec.CommandContext(ctx, os.Args[0], "-data", *data, "-only", "serve", "-backend", way[0], "-model", way[1])
 		command.Stderr = os.Stderr

@@ -15,6 +15,7 @@ import (
 	"github.com/erc/erc/backend/graph"
 	"github.com/erc/erc/backend/onnx"
 	"github.com/erc/erc/backend/torch"
+	"github.com/erc/erc/internal/parts"
 )
 
 var backends = map[string]erc.Backend{"cpu": cpu.Backend{}, "onnx": onnx.Backend{}, "torch": torch.Backend{}}
@@ -82,6 +83,8 @@ func (s *stopwatch) Load(ctx context.Context, p *graph.Program, w graph.Weights)
 	}
 	return timedRunner{r, s}, err
 }
+
+func (r timedRunner) BatchTokens() int { return parts.BatchTokens(r.Runner, 0) }
 
 func (r timedRunner) Run(ctx context.Context, entry string, in graph.Inputs) (map[string]graph.Tensor, error) {
 	defer func(start time.Time) { r.passes += time.Since(start) }(time.Now())

@@ -41,13 +41,20 @@ func (b Backend) Load(ctx context.Context, p *graph.Program, w graph.Weights) (_
 	if err := cmp.Or(err, p.CheckOps()); err != nil {
 		return nil, fmt.Errorf("onnx: %w", err)
 	}
+	if b.Threads <= 0 {
+		b.Threads = runtime.GOMAXPROCS(0)
+	}
 	options, err := b.options(gpu)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = options.Destroy() }() // fails only the second time
 
-	r := &runner{program: p, sessions: map[string]session{}}
+	// A layer is many operations here, so a CPU does best on a batch that stays in its caches.
+	r := &runner{program: p, sessions: map[string]session{}, batchTokens: min(160*max(2, b.Threads), 1024)}
+	if gpu != devices.CPU {
+		r.batchTokens = devices.GPUBatchTokens
+	}
 	if r.dir, err = os.MkdirTemp("", "erc-onnx-"); err == nil {
 		defer os.RemoveAll(r.dir)
 		err = r.load(ctx, w, gpu == devices.CPU, options)
@@ -120,9 +127,6 @@ func (b Backend) options(gpu int) (*ort.SessionOptions, error) {
 	o, err := ort.NewSessionOptions()
 	if err != nil {
 		return nil, fmt.Errorf("onnx: %w", err)
-	}
-	if b.Threads <= 0 {
-		b.Threads = runtime.GOMAXPROCS(0)
 	}
 	err = errors.Join(
 		o.SetIntraOpNumThreads(b.Threads),

@@ -22,12 +22,15 @@ type session struct {
 }
 
 type runner struct {
-	program *graph.Program
-	dir     string // gone after loading, unless the system keeps a mapped file
+	program     *graph.Program
+	batchTokens int
+	dir         string // gone after loading, unless the system keeps a mapped file
 
 	mu       sync.RWMutex       // read-locked to run
 	sessions map[string]session // by entry; nil once closed
 }
+
+func (r *runner) BatchTokens() int { return r.batchTokens }
 
 func (r *runner) Run(ctx context.Context, entry string, in graph.Inputs) (map[string]graph.Tensor, error) {
 	rows, err := r.program.Rows(entry, in)

@@ -135,10 +135,10 @@ func (r *runner) do(ctx context.Context, job func(*scope) error) error {
 // rehearsing lets tests take the GPU's ways on a CPU.
 var rehearsing bool
 
-// BatchTokens implements [graph.BatchSizer]. A GPU is idle between launches on less.
+// BatchTokens implements [graph.BatchSizer].
 func (r *runner) BatchTokens() int {
 	if r.device.isGPU() {
-		return 8192
+		return devices.GPUBatchTokens
 	}
 	return 0
 }

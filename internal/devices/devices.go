@@ -10,6 +10,9 @@ import (
 // CPU is the number of the device that is no GPU.
 const CPU = -1
 
+// GPUBatchTokens is a batch on which a GPU is not idle between launches.
+const GPUBatchTokens = 8192
+
 // Parse returns a CUDA index, or CPU.
 func Parse(name string) (int, error) {
 	switch name {
