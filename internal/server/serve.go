@@ -16,9 +16,10 @@ const drain = time.Second
 func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	const transfer = 15 * time.Second
 	var open atomic.Int64
+	var stopped atomic.Bool
 	server := &http.Server{
 		ReadTimeout: transfer, WriteTimeout: s.limits.Timeout + 2*transfer, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.ServeHTTP(closing{w, ctx}, r) }),
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.ServeHTTP(closing{w, &stopped}, r) }),
 		ConnState: func(_ net.Conn, state http.ConnState) {
 			open.Add(map[http.ConnState]int64{http.StateNew: 1, http.StateClosed: -1}[state])
 		},
@@ -27,6 +28,8 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	if err := server.Serve(l); ctx.Err() == nil {
 		return errors.Join(err, server.Close())
 	}
+	// Only now may clients be sent away, since one that came back to a closing listener would be reset.
+	stopped.Store(true)
 	// Shutdown alone would drop a request that has arrived and has not been read.
 	for stop := time.Now().Add(drain); open.Load() > 0 && time.Now().Before(stop); {
 		time.Sleep(5 * time.Millisecond)
@@ -37,11 +40,11 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 // closing tells a client to send no more on its connection, once the server is stopping.
 type closing struct {
 	http.ResponseWriter
-	stopping context.Context
+	stopped *atomic.Bool
 }
 
 func (c closing) WriteHeader(status int) {
-	if c.stopping.Err() != nil {
+	if c.stopped.Load() {
 		c.Header().Set("Connection", "close")
 	}
 	c.ResponseWriter.WriteHeader(status)

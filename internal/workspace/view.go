@@ -48,7 +48,7 @@ type suggestion struct {
 
 // How many turns are shown before and after the one in view, how many of those to come, and
 // how many bytes of any but the one in view.
-const shownAround, shownComing, shownBytes = 12, 8, 600
+const shownAround, shownComing, shownBytes = 8, 6, 600
 
 func (w *Workspace) view(_ context.Context, l look) (v view, err error) {
 	err = w.with(func() error {
