@@ -109,7 +109,7 @@ func (w *Workspace) exportModel(ctx context.Context, e modelExport) (string, err
 		dir = filepath.Join(filepath.Dir(w.path), dir)
 	}
 	if err := ngram.CheckTarget(dir, e.Replace); err != nil {
-		return "", err
+		return "", errors.New(strings.NewReplacer("pass --force", "tick the box", "--out", "folder").Replace(err.Error()))
 	}
 	model, err := w.train(ctx, cmp.Or(s.Method, string(ngram.Linear)), s.Corpus())
 	if err != nil {

@@ -137,8 +137,7 @@ func TestANewUsersJourney(t *testing.T) {
 	assert.Empty(t, u.Texts("#turns .accepted"))
 
 	u.click("[data-delete]", "#yes")
-	u.awaitText("#heading", "of")
-	u.Await("!document.querySelector('#heading').textContent.includes('Pasted')")
+	u.awaitText("#turns", "The queue is empty")
 	u.click("nav [data-pane=text]")
 	assert.Equal(t, "labelled-chats.jsonl", u.Texts("#sources .said"))
 	u.Look("tag-text")
@@ -209,4 +208,28 @@ func TestAnotherSiteCanNeitherReadNorChange(t *testing.T) {
 	]).then(all => document.title = all[1].status)`, origin, w.Secret()))
 	other.Await("document.title === 'rejected'")
 	assert.Equal(t, 243, see(t, w, look{}).Size)
+}
+
+func TestSingleTextsFiltersAndChangingTags(t *testing.T) {
+	u := visit(t, open(t, filepath.Join(t.TempDir(), "p")))
+	u.enter("#pasted", "Note: too slow\n\nGreat service\nToo dear")
+	u.click("#singles", "#paste .main", "#new-tag")
+	u.press("speed\rpraise\rcost\r")
+	u.click("#begin")
+	u.press("s" + kb.ArrowRight + "c")
+	assert.Equal(t, "That was the last one.", u.Texts("#notice"))
+	u.click("#search")
+	u.press("TOO\r")
+	assert.Equal(t, "2 matching · up next|Note: too slow|speed✓", u.Texts("#matches")+u.Texts("#turns .said, #turns .chip"))
+
+	u.click("nav [data-pane=tags]")
+	u.enter("[data-id='1'] [name=name]", "complaint")
+	u.enter("[data-id='3'] [name=heir]", "1")
+	u.click("[data-remove='2']")
+	assert.Equal(t, "2 uses", u.Texts(".tag small"))
+	u.click("#undo", "#begin")
+	assert.Equal(t, "complaint|praise", u.Texts("#palette .label"))
+	u.press(kb.Backspace)
+	u.enter("#state", "given")
+	assert.Equal(t, "|Too dear|complaint✓", u.Texts("#turns .said, #turns .chip"))
 }

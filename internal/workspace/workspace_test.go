@@ -225,7 +225,7 @@ func TestTheModelIsExportedAsAFolder(t *testing.T) {
 	assert.Equal(t, []any{ngram.Naive, 2, []string{"ask", "thanks"}}, []any{m.Settings().Method, m.Settings().Order, m.Labels()})
 
 	_, err = w.exportModel(t.Context(), modelExport{Folder: "model"})
-	require.ErrorContains(t, err, "already holds a model")
+	require.ErrorContains(t, err, "already holds a model: tick the box to replace it, or choose another folder")
 	_, err = w.exportModel(t.Context(), modelExport{Folder: ".", Replace: true})
 	assert.ErrorContains(t, err, "never replaced")
 }

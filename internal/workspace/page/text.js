@@ -14,12 +14,10 @@ let refused = [];
 app.panes.text = {
   async enter() {
     sources = (await call("contents")).sources ?? [];
-    const rows = el("tbody");
-    sources.forEach((s, i) => rows.append(el("tr", {},
-      el("td.said", {}, s.name), el("td", {}, number(s.size)), el("td", {}, number(s.given)),
-      el("td", {}, el("button", { "data-turn": s.first }, "Open"), " ", el("button", { "data-source": i }, "Delete…")))));
-    const head = el("tr", {}, ...["From", "Utterances", "Tagged", ""].map((name) => el("th", {}, name)));
-    fill("sources", ...(sources.length ? [el("h2", {}, "In this project"), el("div.scroll", {}, el("table", {}, el("thead", {}, head), rows))] : []));
+    const rows = sources.map((s, i) => el("li.row", {},
+      el("span", {}, el("b.said", {}, s.name), el("small", {}, ` · ${number(s.given)} of ${number(s.size)} tagged by you`)),
+      el("button", { "data-turn": s.first }, "Open"), el("button", { "data-source": i }, "Delete…")));
+    fill("sources", ...(rows.length ? [el("h2", {}, "In this project"), el("ul.brief", {}, ...rows)] : []));
   },
   draw() {
     $("welcome").hidden = app.view.size > 0;
@@ -34,6 +32,9 @@ async function upload(files) {
   for (const file of files) body.append("file", file);
   tell("Importing…");
   try {
+    await Promise.all(files.map((file) => file.slice(0, 1).arrayBuffer().catch(() => {
+      throw new Error(`${file.name} is a folder, or has changed since you chose it`);
+    })));
     const { summary, warnings } = await call("import", body);
     refused = [];
     $("pasted").value = files[0].name === pastedName ? "" : $("pasted").value;
@@ -44,10 +45,12 @@ async function upload(files) {
   } catch (error) {
     refused = files;
     await show("text");
-    if (reason(error).includes(" --")) $("options").setAttribute("open", "");
     tell(`Nothing was imported. ${reason(error)}`, "bad");
+    if (!reason(error).includes(" --")) refused = [];
   }
   $("again").hidden = !refused.length;
+  $("options").toggleAttribute("open", refused.length > 0);
+  $("again").scrollIntoView({ block: "nearest" });
 }
 
 let pastedName = "";

@@ -18,10 +18,11 @@ const current = () => app.view.turns?.find((turn) => turn.id === app.view.at);
 const invitation = (text, pane, button) => el("li.empty", {}, el("p", {}, text), el("button.main", { "data-pane": pane }, button));
 
 function drawConversation() {
-  const { at, size, turns, conversation: c } = app.view;
+  const { at, size, matches, turns, conversation: c } = app.view;
   if (!turns) {
     fill("heading");
-    fill("turns", size ? el("li.empty", {}, "Nothing matches.") : invitation("There is no text yet.", "text", "Bring text in"));
+    const why = matches ? "The queue is empty: you have tagged everything that matches." : "Nothing matches.";
+    fill("turns", size ? el("li.empty", {}, why) : invitation("There is no text yet.", "text", "Bring text in"));
     return;
   }
   fill("heading",
