@@ -12,7 +12,7 @@ linters:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
     misspell:
       locale: UK
-      ignore-rules: [authorization, normalizer, tokenizer, tokenizers, dialog, color, realization]
+      ignore-rules: [authorization, normalizer, tokenizer, tokenizers, dialog, color, behavior, realization]
   exclusions:
     rules:
       - linters: [errcheck]

@@ -43,11 +43,15 @@ type closing struct {
 	stopped *atomic.Bool
 }
 
-func (c closing) WriteHeader(status int) {
+func (c closing) warned() http.ResponseWriter {
 	if c.stopped.Load() {
 		c.Header().Set("Connection", "close")
 	}
-	c.ResponseWriter.WriteHeader(status)
+	return c.ResponseWriter
 }
+
+func (c closing) WriteHeader(status int) { c.warned().WriteHeader(status) }
+
+func (c closing) Write(body []byte) (int, error) { return c.warned().Write(body) }
 
 func (c closing) Unwrap() http.ResponseWriter { return c.ResponseWriter }

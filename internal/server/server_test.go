@@ -155,6 +155,16 @@ func TestStoppingFinishesWhatWasAccepted(t *testing.T) {
 	var serving sync.WaitGroup
 	serving.Go(func() { assert.NoError(t, s.Serve(ctx, listener)) })
 
+	stopping := func() bool { // on a connection that is kept, once it is open
+		answer, err := http.Get("http://" + listener.Addr().String() + "/healthz")
+		require.NoError(t, err)
+		defer answer.Body.Close()
+		_, err = io.ReadAll(answer.Body)
+		require.NoError(t, err)
+		return answer.Close
+	}
+	require.False(t, stopping())
+
 	const head = "POST /v1/classify HTTP/1.1\r\nHost: erc\r\nContent-Length: %d\r\n\r\n"
 	var conns []net.Conn
 	for _, sent := range []string{hello[:5], hello} { // connections are accepted in order
@@ -166,6 +176,9 @@ func TestStoppingFinishesWhatWasAccepted(t *testing.T) {
 	}
 	<-g.entered
 	stop()
+	for !stopping() {
+		time.Sleep(time.Millisecond)
+	}
 	fmt.Fprint(conns[0], hello[5:])
 	close(g.open)
 	for _, conn := range conns {
