@@ -24,16 +24,19 @@ func Main() int {
 	root := &cobra.Command{
 		Use:           "erc",
 		Short:         "Label how each speaker in a conversation feels, turn by turn",
+		Version:       versionText(),
 		SilenceErrors: true, SilenceUsage: true,
 	}
+	root.SetVersionTemplate("{{.Version}}")
 	started := false
-	for _, command := range []*cobra.Command{c.classify(), c.train(), c.eval(), c.export(), c.serve(), c.tag(), c.inspect(), c.doctor()} {
+	for _, command := range []*cobra.Command{c.classify(), c.train(), c.eval(), c.export(), c.serve(), c.tag(), c.inspect(), c.doctor(), c.version()} {
 		run := command.RunE
 		command.RunE = func(command *cobra.Command, args []string) error {
 			started = true
 			return run(command, args)
 		}
 		command.Flags().SortFlags = false
+		complete(command)
 		root.AddCommand(command)
 	}
 

@@ -29,7 +29,7 @@ func (c *console) doctor() *cobra.Command {
 					fmt.Fprintf(w, "ok\t%s\t%s\n", name, found)
 				}
 			}
-			line("erc", fmt.Sprintf("%s, %s/%s, %d cores", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0)), nil)
+			line("erc", fmt.Sprintf("%s, %d cores", build(), runtime.GOMAXPROCS(0)), nil)
 			line("cpu backend", cpu.Backend{}.Kernels()+" kernels", try(ctx, cpu.Backend{}))
 			for _, e := range []engine{onnxRuntime, libtorch} {
 				version, err := e.version()

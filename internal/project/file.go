@@ -17,7 +17,7 @@ import (
 // The file's header says what it is, in SQLite's application_id and user_version.
 const (
 	application = "ercp"
-	format      = 1
+	Format      = 1 // the newest that this release opens
 )
 
 //go:embed schema.sql
@@ -93,8 +93,8 @@ func version(path string) (uint32, error) {
 
 func check(path string) error {
 	found, err := version(path)
-	if found > format {
-		return fmt.Errorf("%s is a project of format %d, and this erc knows format %d: upgrade erc", path, found, format)
+	if found > Format {
+		return fmt.Errorf("%s is a project of format %d, and this erc knows format %d: upgrade erc", path, found, Format)
 	}
 	return err
 }
@@ -106,7 +106,7 @@ func (p *Project) create() error {
 		return err
 	}
 	return p.transact(nil, func(tx *batch) {
-		tx.exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d;\n%s", binary.BigEndian.Uint32([]byte(application)), format, schema))
+		tx.exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d;\n%s", binary.BigEndian.Uint32([]byte(application)), Format, schema))
 		tx.exec("INSERT INTO project VALUES (1, ?, '')", rand.Text())
 	})
 }
