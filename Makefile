@@ -6,13 +6,16 @@ CACHE := $(or $(ERC_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/erc)
 BASE ?= facebook/bart-large-mnli
 # A Python with oracle/requirements.txt.
 PYTHON ?= $(CACHE)/peers/bin/python
+# Go's database of vulnerabilities, or a file:// copy of it.
+VULNDB ?= https://vuln.go.dev
 
 GOLANGCI := $(CACHE)/golangci-lint-2.14.0/golangci-lint
+GOVULNCHECK := $(CACHE)/govulncheck-1.10.0/govulncheck
 LINTERS := $(CACHE)/linters/bin
 JS := $(CACHE)/js/node_modules/.bin
 TSC := $(JS)/tsc --noEmit --strict --allowJs --checkJs --target es2023 --lib es2023,dom,dom.iterable
 
-.PHONY: build demo test race portable lint bench oracle pretrained cuda-binaries test-cuda bench-cuda
+.PHONY: build demo test race dist portable lint vulnerabilities bench oracle pretrained cuda-binaries test-cuda bench-cuda
 
 build:
 	$(NATIVE) sh -c 'go build -tags libtorch -o bin/erc \
@@ -32,10 +35,11 @@ test:
 race:
 	$(NATIVE) go test -tags libtorch -race -short ./...
 
+dist:
+	sh scripts/dist.sh
+
 # Builds for every system without cgo, and runs the NEON kernels, with and without the dot product.
-portable:
-	for os in linux darwin windows; do for arch in amd64 arm64; do \
-		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -o /dev/null ./cmd/erc || exit 1; done; done
+portable: dist
 	GOARCH=arm64 go vet ./backend/cpu/...
 	GOARCH=arm64 go test -exec qemu-aarch64 -run /neon ./backend/cpu/...
 	GOARCH=arm64 go test -exec 'qemu-aarch64 -cpu cortex-a53' -run /neon ./backend/cpu/internal/kernel
@@ -54,6 +58,9 @@ lint: $(GOLANGCI) $(LINTERS)/mypy $(JS)/oxlint
 	$(LINTERS)/ruff check
 	$(LINTERS)/ruff format --check
 	$(LINTERS)/mypy
+
+vulnerabilities: $(GOVULNCHECK)
+	$(NATIVE) $(GOVULNCHECK) -db $(VULNDB) -tags libtorch ./...
 
 # These three need ERC_DATA; see docs/contributing.md.
 bench: $(PYTHON)
@@ -88,6 +95,9 @@ pretrained:
 
 $(GOLANGCI):
 	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.14.0
+
+$(GOVULNCHECK):
+	GOBIN="$(@D)" go install golang.org/x/vuln/cmd/govulncheck@v1.10.0
 
 $(LINTERS)/mypy:
 	python3 -m venv "$(CACHE)/linters"
