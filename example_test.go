@@ -1,5 +1,3 @@
-//go:build libtorch
-
 package erc_test
 
 import (
@@ -8,13 +6,12 @@ import (
 	"log"
 
 	"github.com/erc/erc"
-	"github.com/erc/erc/backend/torch"
 	_ "github.com/erc/erc/mplp"
 )
 
 func Example() {
 	ctx := context.Background()
-	m, err := erc.Open(ctx, "testdata/models/mplp-format1", erc.WithBackend(torch.Backend{}))
+	m, err := erc.Open(ctx, "testdata/models/mplp-format1")
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/erc/erc"
+	"github.com/erc/erc/internal/exclude"
 )
 
 // Options adjust [Evaluate].
@@ -64,13 +65,13 @@ type Fit func(ctx context.Context, train []erc.Conversation) (erc.Classifier, er
 
 // CrossValidate trains on the first part of each fold, as dataset.Folds makes them,
 // classifies the second, and scores all the predictions together.
-func CrossValidate(ctx context.Context, fit Fit, folds iter.Seq2[[]erc.Conversation, []erc.Conversation], exclude ...string) (Report, error) {
-	o := Options{Exclude: exclude}
+func CrossValidate(ctx context.Context, fit Fit, folds iter.Seq2[[]erc.Conversation, []erc.Conversation], excluded ...string) (Report, error) {
+	o := Options{Exclude: excluded}
 	var outcomes [][]Outcome
 	for train, test := range folds {
 		if outcomes == nil {
 			labels := slices.Sorted(maps.Keys(erc.CountLabels(slices.Concat(train, test))))
-			if err := CheckExclude(exclude, labels); err != nil {
+			if err := exclude.Check(excluded, labels); err != nil {
 				return Report{}, err
 			}
 		}
@@ -144,19 +145,5 @@ func (o Options) check(known []string, conversations []erc.Conversation) (map[st
 			unknown[label] += n
 		}
 	}
-	return unknown, CheckExclude(o.Exclude, slices.Concat(known, slices.Sorted(maps.Keys(unknown))))
-}
-
-// CheckExclude returns an error if exclude names something that is not among labels,
-// or all of them.
-func CheckExclude(exclude, labels []string) error {
-	for _, label := range exclude {
-		if !slices.Contains(labels, label) {
-			return fmt.Errorf("cannot exclude %q: the labels are %q", label, labels)
-		}
-	}
-	if !slices.ContainsFunc(labels, func(label string) bool { return !slices.Contains(exclude, label) }) {
-		return fmt.Errorf("cannot exclude %q: no label would be left", exclude)
-	}
-	return nil
+	return unknown, exclude.Check(o.Exclude, slices.Concat(known, slices.Sorted(maps.Keys(unknown))))
 }

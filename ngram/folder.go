@@ -29,10 +29,6 @@ type calibration struct {
 	Temperature float64 `json:"temperature"`
 }
 
-// CheckTarget returns the error that [Model.Save] would for dir, so that a caller can
-// fail before it trains.
-func CheckTarget(dir string, force bool) error { return folder.Target{Dir: dir, Force: force}.Check() }
-
 // Save writes a model folder, with no n-gram that is rarer than the minimum count. It
 // replaces another model only if force is set, and never anything else.
 func (m *Model) Save(ctx context.Context, dir string, force bool) error {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/erc/erc/internal/folder"
 	"github.com/erc/erc/mplp"
 	"github.com/erc/erc/ngram"
 )
@@ -35,7 +36,7 @@ func (n *ngramFlags) settings(method string, goal mplp.Settings) (ngram.Settings
 func (n *ngramFlags) trainer(method string, goal mplp.Settings) (trainer, error) {
 	s, err := n.settings(method, goal)
 	return func(ctx context.Context, t task) (o outcome, _ error) {
-		if err := ngram.CheckTarget(t.out, t.force); err != nil {
+		if err := (folder.Target{Dir: t.out, Force: t.force}).Check(); err != nil {
 			return o, err
 		}
 		m, err := ngram.Train(ctx, s, t.train, t.dev)

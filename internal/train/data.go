@@ -9,6 +9,7 @@ import (
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/internal/calibrate"
+	"github.com/erc/erc/internal/exclude"
 	"github.com/erc/erc/internal/split"
 	"github.com/erc/erc/metrics"
 )
@@ -22,8 +23,8 @@ type Data struct {
 }
 
 // NewData is CheckData, but holds some of train out if there is no dev data.
-func NewData(train, dev []erc.Conversation, metric metrics.Metric, exclude []string) (Data, error) {
-	d, err := CheckData(train, dev, metric, exclude)
+func NewData(train, dev []erc.Conversation, metric metrics.Metric, excluded []string) (Data, error) {
+	d, err := CheckData(train, dev, metric, excluded)
 	if err == nil && len(dev) == 0 {
 		d.Train, d.Dev, err = split.HoldOut(train)
 	}
@@ -31,8 +32,8 @@ func NewData(train, dev []erc.Conversation, metric metrics.Metric, exclude []str
 }
 
 // CheckData returns an error unless a corpus is fit to train on.
-func CheckData(train, dev []erc.Conversation, metric metrics.Metric, exclude []string) (Data, error) {
-	d := Data{Train: train, Dev: dev, Metric: metric, Exclude: exclude}
+func CheckData(train, dev []erc.Conversation, metric metrics.Metric, excluded []string) (Data, error) {
+	d := Data{Train: train, Dev: dev, Metric: metric, Exclude: excluded}
 	for _, c := range slices.Concat(train, dev) {
 		if err := c.Check(); err != nil {
 			return d, fmt.Errorf("conversation %q: %w", c.ID, err)
@@ -50,7 +51,7 @@ func CheckData(train, dev []erc.Conversation, metric metrics.Metric, exclude []s
 			return d, fmt.Errorf("the dev data has the label %q, and the training data only %q: rename it, or add training examples of it", label, d.Labels)
 		}
 	}
-	return d, metrics.CheckExclude(exclude, d.Labels)
+	return d, exclude.Check(excluded, d.Labels)
 }
 
 // Class returns a label's index, or -1.

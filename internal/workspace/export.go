@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/erc/erc/internal/cell"
+	"github.com/erc/erc/internal/folder"
 	"github.com/erc/erc/internal/project"
 	"github.com/erc/erc/ngram"
 )
@@ -108,7 +109,7 @@ func (w *Workspace) exportModel(ctx context.Context, e modelExport) (string, err
 	} else if !filepath.IsAbs(dir) {
 		dir = filepath.Join(filepath.Dir(w.path), dir)
 	}
-	if err := ngram.CheckTarget(dir, e.Replace); err != nil {
+	if err := (folder.Target{Dir: dir, Force: e.Replace}).Check(); err != nil {
 		return "", errors.New(strings.NewReplacer("pass --force", "tick the box", "--out", "folder").Replace(err.Error()))
 	}
 	model, err := w.train(ctx, cmp.Or(s.Method, string(ngram.Linear)), s.Corpus())

@@ -1,0 +1,20 @@
+// Package exclude checks the labels that a metric leaves out, for scoring and training alike.
+package exclude
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Check returns an error if excluded names something that is not among labels, or all of them.
+func Check(excluded, labels []string) error {
+	for _, label := range excluded {
+		if !slices.Contains(labels, label) {
+			return fmt.Errorf("cannot exclude %q: the labels are %q", label, labels)
+		}
+	}
+	if !slices.ContainsFunc(labels, func(label string) bool { return !slices.Contains(excluded, label) }) {
+		return fmt.Errorf("cannot exclude %q: no label would be left", excluded)
+	}
+	return nil
+}
