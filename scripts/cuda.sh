@@ -12,7 +12,10 @@ cd "$(dirname "$0")/.."
 
 python=${PYTHON:-python3}
 : "${LIBTORCH:=$("$python" -c 'import torch; print(torch.__path__[0])' 2>/dev/null || true)}"
-if [ -n "$LIBTORCH" ]; then export LD_LIBRARY_PATH="$LIBTORCH/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"; fi
+if [ -n "$LIBTORCH" ]; then
+	real=$(readlink -f "$LIBTORCH/lib/libtorch_cpu.so") # conda's is a link, away from what it needs
+	export LD_LIBRARY_PATH="${real%/*}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+fi
 export ERC_DEVICE="${ERC_DEVICE:-cuda}"
 
 case ${1:-} in
