@@ -68,7 +68,7 @@ func newDesk(t *testing.T) *desk {
 
 func (d *desk) command(line string) *exec.Cmd {
 	command := exec.CommandContext(d.Context(), "sh", "-c", "exec "+line)
-	command.Dir = d.dir
+	command.Dir, command.Env = d.dir, append(os.Environ(), "GOMAXPROCS=1") // libtorch's threads crawl beside other tests
 	return command
 }
 
