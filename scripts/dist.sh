@@ -11,7 +11,7 @@ for system in linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 wi
 	name=erc-$version-$system
 	to=dist/$name
 	mkdir -p "$to"
-	go build -trimpath -ldflags=-s -o "$to/" ./cmd/erc
+	go build -buildvcs=auto -trimpath -ldflags=-s -o "$to/" ./cmd/erc
 	tar -c ./*.md LICENSE docs pretrained/README.md examples | tar -x -C "$to"
 
 	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/erc | sort -u | while read -r module dir; do
