@@ -94,6 +94,13 @@ type Stepper interface {
 	Step(ctx context.Context, s State, u Utterance) (Prediction, State, error)
 }
 
+// A Resumer is a [Stepper] that can read earlier turns faster than it labels them.
+// [NewSession] makes use of it.
+type Resumer interface {
+	// Resume returns the state that stepping through the turns would.
+	Resume(ctx context.Context, earlier []Utterance) (State, error)
+}
+
 // A State is a [Stepper]'s memory of a conversation, and nil at its start. It is
 // never changed once returned, and its size is bounded.
 type State any

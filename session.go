@@ -39,6 +39,13 @@ func (s *Session) Add(ctx context.Context, u Utterance) (Prediction, error) {
 	if s.stepper == nil {
 		return s.reread(ctx, u)
 	}
+	if r, ok := s.stepper.(Resumer); ok && len(s.turns) > 0 {
+		state, err := r.Resume(ctx, s.turns)
+		if err != nil {
+			return Prediction{}, err
+		}
+		s.state, s.turns = state, nil
+	}
 	for len(s.turns) > 0 {
 		if _, err := s.step(ctx, s.turns[0]); err != nil {
 			return Prediction{}, err

@@ -21,7 +21,7 @@ const (
 )
 
 // A Model is a trained compact model. It is an [erc.Classifier], an [erc.BulkClassifier],
-// an [erc.Stepper] and an io.Closer. Concurrent calls share batches.
+// an [erc.Stepper], an [erc.Resumer] and an io.Closer. Concurrent calls share batches.
 type Model struct{ *classifier }
 
 type classifier = turns.Model[turn]

@@ -20,7 +20,7 @@ func inferenceBatch(r graph.Runner) int {
 }
 
 // A Model is a trained MPLP. It is an [erc.Classifier], an [erc.BulkClassifier], an
-// [erc.Stepper] and an io.Closer. Concurrent calls share batches.
+// [erc.Stepper], an [erc.Resumer] and an io.Closer. Concurrent calls share batches.
 type Model struct{ *classifier }
 
 type classifier = turns.Model[turn]
@@ -46,9 +46,13 @@ func (p *predictor) model() *Model {
 }
 
 func (p *predictor) predict(ctx context.Context, targets []*turns.Target[turn]) error {
-	batch := make([]*example, len(targets))
-	for i, t := range targets {
-		batch[i] = &example{turn: t.Turn, earlier: t.Earlier}
+	var batch, past []*example // a past turn needs only its feature
+	for _, t := range targets {
+		if e := (&example{turn: t.Turn, earlier: t.Earlier}); t.Past {
+			past = append(past, e)
+		} else {
+			batch = append(batch, e)
+		}
 	}
 	// The search comes first, so that a retriever's failure wastes no pass.
 	if p.experience != nil {
@@ -56,20 +60,21 @@ func (p *predictor) predict(ctx context.Context, targets []*turns.Target[turn]) 
 			return err
 		}
 	}
-	out, err := p.stages[0].Run(ctx, classifyEntry, p.layout.stage1Inputs(batch))
+	all := slices.Concat(batch, past)
+	out, err := p.stages[0].Run(ctx, classifyEntry, p.layout.stage1Inputs(all))
 	if err != nil {
 		return err
 	}
-	for i, e := range batch {
+	for i, e := range all {
 		e.feature = slices.Clone(out["features"].Row(i))
 	}
-	if p.stages[1] != nil {
+	if p.stages[1] != nil && batch != nil {
 		if out, err = p.stages[1].Run(ctx, classifyEntry, p.layout.stage2Inputs(batch)); err != nil {
 			return err
 		}
 	}
 	turnWeights, hitWeights := out["history.weights"].Data, out["experience.weights"].Data
-	for i, t := range targets {
+	for i, t := range slices.DeleteFunc(slices.Clone(targets), func(t *turns.Target[turn]) bool { return t.Past }) {
 		if t.Prediction, err = calibrate.Predict(p.labels, out["logits"].Row(i), p.temperature); err != nil {
 			return fmt.Errorf("mplp: %w", err)
 		}

@@ -10,6 +10,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -132,6 +133,20 @@ func TestALateTurnCostsWhatAnEarlyOneDoes(t *testing.T) {
 	assert.EqualValues(t, 2*len(turns), costs[3][0], "one pass of each stage for each turn")
 }
 
+func TestARebuiltSessionIsExactAndLabelsNoEarlierTurn(t *testing.T) {
+	backend := &counter{Backend: cpu.Backend{}}
+	m, corpus := sample(t, erc.WithBackend(backend), erc.WithEvidence())
+	turns := slices.Repeat(corpus[0].Utterances, 40)[:40]
+	want := classify(t, m, turns)
+	for earlier, batches := range map[int]int{0: 0, 1: 1, 16: 1, 24: 2, 39: 2} { // of 16, for the last 20
+		backend.runs.Store(0)
+		got, err := erc.NewSession(m, turns[:earlier]...).Add(t.Context(), turns[earlier])
+		require.NoError(t, err)
+		assert.Equal(t, want[earlier], got)
+		assert.EqualValues(t, batches+2, backend.runs.Load(), "stage 1 for %d turns, and then both stages", earlier)
+	}
+}
+
 func TestSessionsShareBatchesAndOneFailsAlone(t *testing.T) {
 	const sessions = 64
 	var queued sync.WaitGroup
@@ -145,6 +160,7 @@ func TestSessionsShareBatchesAndOneFailsAlone(t *testing.T) {
 	require.NoError(t, err)
 	backend := &counter{Backend: cpu.Backend{}}
 	m, _ := sample(t, erc.WithBackend(backend), erc.WithRetriever(custom(func(ctx context.Context, query erc.Utterance, k int) ([]erc.Hit, error) {
+		runtime.Gosched() // so tiny a model would otherwise never let one core's callers queue
 		if queued.Wait(); query.Text == "poison" {
 			return nil, errors.New("refused")
 		}

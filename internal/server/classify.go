@@ -46,7 +46,7 @@ func (s *Server) classify(w http.ResponseWriter, r *http.Request) {
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), s.limits.Timeout)
 	defer cancel()
-	predictions, err := s.model.Classify(ctx, c)
+	predictions, err := s.predict(ctx, c, in.LastOnly)
 	switch {
 	case errors.Is(err, erc.ErrTooLarge):
 		refuse(w, http.StatusRequestEntityTooLarge, "%v", err)
@@ -55,16 +55,22 @@ func (s *Server) classify(w http.ResponseWriter, r *http.Request) {
 	case err != nil:
 		refuse(w, http.StatusInternalServerError, "%v", err)
 	default:
-		s.meters.utterances.Add(float64(len(predictions)))
-		if in.LastOnly {
-			predictions = predictions[len(predictions)-1:]
-		}
+		s.meters.utterances.Add(float64(len(c.Utterances)))
 		out := answer{s.model.Digest(), make([]prediction, len(predictions))}
 		for i, p := range predictions {
 			out.Predictions[i] = prediction{in.Utterances[len(in.Utterances)-len(predictions)+i].ID, p.Label, p.Confidence, p.Probabilities()}
 		}
 		reply(w, http.StatusOK, out)
 	}
+}
+
+func (s *Server) predict(ctx context.Context, c erc.Conversation, lastOnly bool) ([]erc.Prediction, error) {
+	if !lastOnly {
+		return s.model.Classify(ctx, c)
+	}
+	last := len(c.Utterances) - 1
+	p, err := erc.NewSession(s.model, c.Utterances[:last]...).Add(ctx, c.Utterances[last])
+	return []erc.Prediction{p}, err
 }
 
 // read returns the turns that matter, or refuses the request.

@@ -17,15 +17,16 @@ type Network[T any] struct {
 	Window int
 
 	// Predict sets each target's prediction, and what its turn must remember. A target's
-	// earlier turns are before it in this batch, or were in a past one.
+	// earlier turns are before it in this batch, or were in an earlier one. Those of a Past
+	// target may only have been Read.
 	Predict func(context.Context, []*Target[T]) error
 	Cost    func(*Target[T]) int
 	Budget  int // of a batch, in Cost's units
 	Close   func() error
 }
 
-// A Model is an [erc.Classifier], [erc.BulkClassifier] and [erc.Stepper] whose calls
-// share batches.
+// A Model is an [erc.Classifier], [erc.BulkClassifier], [erc.Stepper] and [erc.Resumer]
+// whose calls share batches.
 type Model[T any] struct {
 	network Network[T]
 	queue   *batch.Queue[*Target[T]]
@@ -115,6 +116,23 @@ func (m *Model[T]) Step(ctx context.Context, s erc.State, u erc.Utterance) (erc.
 		return erc.Prediction{}, s, err
 	}
 	return t.Prediction, state[T]{m, m.network.after(t)}, nil
+}
+
+// Resume implements [erc.Resumer].
+func (m *Model[T]) Resume(ctx context.Context, earlier []erc.Utterance) (erc.State, error) {
+	c := erc.Conversation{Utterances: Last(earlier, m.network.Window)}
+	if err := c.Check(); err != nil {
+		return nil, err
+	}
+	s := state[T]{model: m}
+	var targets []*Target[T]
+	for _, t := range m.network.Targets(c) {
+		t.Past, targets, s.turns = true, append(targets, t), m.network.after(t)
+	}
+	if err := m.queue.Do(ctx, Last(targets, m.network.Remembered)...); err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
 // Close waits for the running batch and frees the model. Later calls, and the rest of

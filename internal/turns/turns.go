@@ -14,6 +14,7 @@ import (
 type Target[T any] struct {
 	Turn       *T
 	Earlier    []*T // oldest first
+	Past       bool // it is read only for later turns, and needs no prediction
 	Prediction erc.Prediction
 }
 
