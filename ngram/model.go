@@ -15,8 +15,8 @@ import (
 	"github.com/erc/erc/internal/train"
 )
 
-// A Model is an [erc.Classifier] and an [erc.Stepper]. All its methods are safe for
-// concurrent use.
+// A Model is an [erc.Classifier], an [erc.BulkClassifier] and an [erc.Stepper]. All its
+// methods are safe for concurrent use.
 type Model struct {
 	mu       sync.RWMutex
 	settings Settings
@@ -123,6 +123,19 @@ func (m *Model) Classify(ctx context.Context, c erc.Conversation) ([]erc.Predict
 		return nil, err
 	}
 	return predictions, nil
+}
+
+// ClassifyAll spreads the conversations over the cores.
+func (m *Model) ClassifyAll(ctx context.Context, cs []erc.Conversation) ([][]erc.Prediction, error) {
+	all := make([][]erc.Prediction, len(cs))
+	err := parallel.For(len(cs), 1, func(i int) (err error) {
+		all[i], err = m.Classify(ctx, cs[i])
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
 }
 
 // Window is 1: no method looks past the turn before.

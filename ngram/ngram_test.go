@@ -18,6 +18,7 @@ import (
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/dataset"
+	"github.com/erc/erc/erctest"
 	"github.com/erc/erc/internal/fixture"
 	"github.com/erc/erc/metrics"
 	"github.com/erc/erc/ngram"
@@ -84,6 +85,10 @@ func eachMethod(t *testing.T, test func(*testing.T, ngram.Method)) {
 	for _, method := range ngram.Methods() {
 		t.Run(string(method), func(t *testing.T) { test(t, method) })
 	}
+}
+
+func TestConformance(t *testing.T) {
+	eachMethod(t, func(t *testing.T, method ngram.Method) { erctest.Classifier(t, train(t, method, chats(t))) })
 }
 
 func TestAnyTagsAndScripts(t *testing.T) {
