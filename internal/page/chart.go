@@ -19,7 +19,9 @@ type Chart struct {
 
 // ticks returns a round step, and how many of those reach highest.
 func ticks(highest float64) (step float64, count int) {
-	highest = max(highest, 1e-9)
+	if highest < 1e-9 {
+		highest = 1
+	}
 	step = math.Pow10(int(math.Floor(math.Log10(highest / 5))))
 	for _, factor := range []float64{2, 2.5, 2} {
 		if highest/step > 5+1e-9 {
