@@ -74,18 +74,22 @@ func compareHugot(ctx context.Context, dir string, turns []erc.Utterance, ours t
 }
 
 func coldStart(ctx context.Context, dir string) error {
-	binary, err := build(ctx, dir)
+	binary, err := build(ctx, dir, false)
 	for i := 0; i < 3 && err == nil; i++ {
 		err = timeCommand(ctx, "the command on the example", binary, "classify", filepath.Join("examples", "support-chat.txt"))
 	}
 	return err
 }
 
-// build makes the command without cgo.
-func build(ctx context.Context, dir string) (binary string, _ error) {
+// build makes the command, with the native backends or without cgo.
+func build(ctx context.Context, dir string, native bool) (binary string, _ error) {
 	binary = filepath.Join(dir, "erc")
 	command := exec.CommandContext(ctx, "go", "build", "-o", binary, "./cmd/erc")
-	command.Env, command.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	if command.Stderr = os.Stderr; native {
+		command.Args = slices.Insert(command.Args, 2, "-tags", "libtorch")
+	} else {
+		command.Env = append(os.Environ(), "CGO_ENABLED=0")
+	}
 	return binary, command.Run()
 }
 

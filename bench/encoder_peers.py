@@ -2,6 +2,7 @@
 
 python bench/encoder_peers.py bertscore CORPUS ENCODER QUERIES
 python bench/encoder_peers.py live CORPUS OUT
+python bench/encoder_peers.py bulk CORPUS
 """
 
 import json
@@ -15,7 +16,7 @@ import transformers
 from bert_score import BERTScorer
 from huggingface_hub import hf_hub_download
 from mplp_peers import session, timed
-from reference import read_turns
+from reference import padded, read_turns
 from tokenizers import Tokenizer
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
@@ -53,6 +54,23 @@ def live(corpus: str, out: str) -> dict[str, float]:
     return {"rereading": sorted(timed(each) for _ in range(3))[1]}
 
 
+def bulk(corpus: str) -> dict[str, float]:
+    """Times MiniLM in int8 on each turn alone, in sorted batches of windows, with its loading but not Python's."""
+    files = [hf_hub_download(MINILM, name) for name in ("onnx/model_quantized.onnx", "tokenizer.json")]
+    texts = [json.loads(line)["text"] for line in Path(corpus).read_text().splitlines()]
+
+    def work() -> None:
+        model, tokenizer = session(files[0]), Tokenizer.from_file(files[1])
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(128)
+        windows = sorted((w.ids for whole in tokenizer.encode_batch(texts) for w in [whole, *whole.overflowing]), key=len)
+        for start in range(0, len(windows), 16):
+            ids, mask = (t.long().numpy() for t in padded(windows[start : start + 16]))
+            model.run(None, {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)})
+
+    return {"bulk": timed(work)}
+
+
 if __name__ == "__main__":
-    jobs: dict[str, Callable[..., dict[str, float]]] = {"bertscore": bertscore, "live": live}
+    jobs: dict[str, Callable[..., dict[str, float]]] = {"bertscore": bertscore, "live": live, "bulk": bulk}
     print(json.dumps(jobs[sys.argv[1]](*sys.argv[2:])))

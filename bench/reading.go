@@ -120,7 +120,7 @@ func classifyMillion(ctx context.Context, dir, path string, train []erc.Conversa
 	if err != nil {
 		return err
 	}
-	binary, err := build(ctx, dir)
+	binary, err := build(ctx, dir, false)
 	model := filepath.Join(dir, "linear")
 	err = cmp.Or(err, m.Save(ctx, model, true))
 	for _, output := range []string{"csv", "jsonl"} {

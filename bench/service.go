@@ -96,11 +96,11 @@ func start(ctx context.Context, args ...string) (*exec.Cmd, func(erc.Conversatio
 		}
 		return fmt.Sprint(r.StatusCode)
 	}
-	for range 600 {
+	for range 12_000 {
 		if call(erc.Conversation{Utterances: []erc.Utterance{{Text: "Hello"}}}) == "200" {
 			return command, call, nil
 		}
-		time.Sleep(100 * time.Millisecond)
+		time.Sleep(5 * time.Millisecond)
 	}
 	return nil, nil, errors.Join(errors.New("the server did not start"), command.Process.Kill())
 }
@@ -108,7 +108,7 @@ func start(ctx context.Context, args ...string) (*exec.Cmd, func(erc.Conversatio
 // compareService sends MELD test's conversations whole, from this process, on the same cores.
 func compareService(ctx context.Context, dir string) error {
 	conversations, err1 := meld("test")
-	binary, err2 := build(ctx, dir)
+	binary, err2 := build(ctx, dir, false)
 	m, err3 := pretrained.Open(ctx)
 	if err := cmp.Or(err1, err2, err3); err != nil {
 		return err
