@@ -102,8 +102,11 @@ func start(ctx context.Context, args ...string) (*exec.Cmd, func(erc.Conversatio
 		}
 		time.Sleep(5 * time.Millisecond)
 	}
-	return nil, nil, errors.Join(errors.New("the server did not start"), command.Process.Kill())
+	stop(command)
+	return nil, nil, errors.New("the server did not start")
 }
+
+func stop(command *exec.Cmd) { _, _ = command.Process.Kill(), command.Wait() } // it is of no more use
 
 // compareService sends MELD test's conversations whole, from this process, on the same cores.
 func compareService(ctx context.Context, dir string) error {
@@ -144,7 +147,8 @@ func compareService(ctx context.Context, dir string) error {
 	if server, call, err = start(ctx, *python, "bench/file_peers.py", "serve", "sentence-transformers/all-MiniLM-L6-v2"); err != nil {
 		return err
 	}
+	defer stop(server)
 	theirs := load(conversations, 64, 20*time.Second, call)
 	fmt.Printf("FastAPI: %v; ratio %.2f\n", theirs, served.rate()/theirs.rate())
-	return server.Process.Kill()
+	return nil
 }

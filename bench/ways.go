@@ -66,8 +66,6 @@ func (t trial) serving(ctx context.Context, use func(call func(erc.Conversation)
 	})
 }
 
-func stop(command *exec.Cmd) { _, _ = command.Process.Kill(), command.Wait() } // it has done its work
-
 // service sends each conversation whole, on 16 connections.
 func (t trial) service(ctx context.Context, conversations []erc.Conversation) (seconds float64, _ error) {
 	began := time.Now()
