@@ -49,6 +49,8 @@ func newSample(cols int) (sample, error) {
 		"dropout":            x.Dropout(0.5),
 		"attention":          x.Scale(3).Attention(other, x, self),
 		"causal attention":   x.Attention(other, x, causal),
+		"causal, no bias":    x.Attention(other, x, graph.Attention{Queries: segments, Keys: segments, Heads: heads, Causal: true}),
+		"cross, no bias":     x.Attention(keys, keys.Scale(-1), graph.Attention{Queries: segments, Keys: cross.Keys, Heads: heads}),
 		"cross-attention":    x.Attention(keys, keys.Scale(-1), cross),
 		"bilstm":             s.In("lstm").NewBiLSTM(x, segments, 2, 0.5),
 		"cross-entropy":      x.CrossEntropy(s.Indices("classes"), column).Join(x.CrossEntropy(other.Mul(other), column)),

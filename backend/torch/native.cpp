@@ -52,6 +52,19 @@ at::Tensor affine(const at::Tensor &x, const at::Tensor &weight, const std::opti
   return at::linear(x, weight, bias);
 }
 
+// Where AMD's have AVX-512, which MKL leaves unused, oneDNN is also twice as fast in the backward pass.
+bool prefers_onednn(const at::Tensor &x) {
+#ifdef __x86_64__
+  return __builtin_cpu_is("amd") && __builtin_cpu_supports("avx512f") && x.is_cpu() && x.dtype() == at::kFloat;
+#else
+  return false;
+#endif
+}
+
+at::Tensor product(const at::Tensor &a, const at::Tensor &b) {
+  return prefers_onednn(a) ? affine(a, b.t(), std::nullopt) : a.mm(b);
+}
+
 // Autograd's own linear layer writes each weight gradient to fresh memory and then
 // adds it to the buffer. This one has the matrix product do the adding.
 struct Linear : torch::autograd::Function<Linear> {
@@ -69,13 +82,13 @@ struct Linear : torch::autograd::Function<Linear> {
     TORCH_CHECK(!__atomic_load_n(stop, __ATOMIC_RELAXED), "cancelled");
     auto saved = ctx->get_saved_variables();
     const at::Tensor &x = saved[0], &weight = saved[1], &used = saved[2], &dy = from[0];
-    if (used.dtype() == weight.dtype()) {
+    if (used.dtype() == weight.dtype() && !prefers_onednn(dy)) {
       weight.grad().addmm_(dy.t(), x);
     } else {
-      weight.grad().add_(dy.t().mm(x));
+      weight.grad().add_(product(dy.t(), x));
     }
     variable_list to(5);
-    if (ctx->needs_input_grad(0)) to[0] = dy.mm(used);
+    if (ctx->needs_input_grad(0)) to[0] = product(dy, used);
     if (ctx->saved_data["bias"].toBool()) to[2] = dy.sum(0, /*keepdim=*/false, at::kFloat);
     return to;
   }
@@ -106,6 +119,38 @@ char *erc_max_into(void **out, void *into, void *index, void *x) {
   return guarded([&] {
     auto rows = tensor(index).unsqueeze(1).expand_as(tensor(x));
     *out = new at::Tensor(tensor(into).scatter_reduce(0, rows, tensor(x), "amax", /*include_self=*/false));
+  });
+}
+
+// A CPU draws its random numbers on one thread, so each draw serves four values.
+char *erc_dropout(void **out, void *x, double chance) {
+  return guarded([&] {
+    const at::Tensor &t = tensor(x);
+    if (!t.is_cpu() || chance == 0) {
+      *out = new at::Tensor(at::dropout(t, chance, /*train=*/true));
+      return;
+    }
+    auto draws = at::empty({(t.numel() + 3) / 4}, at::kLong).random_(INT64_MIN, std::nullopt, std::nullopt);
+    auto kept = draws.view(at::kShort).narrow(0, 0, t.numel()).view_as(t).ge(INT16_MIN + int(chance * 65536));
+    *out = new at::Tensor(t * kept.to(at::kFloat).div_(1 - chance));
+  });
+}
+
+char *erc_attend_each(void **out, void *q, void *k, void *v, int32_t *queries, int32_t *keys, erc_attention a) {
+  return guarded([&] {
+    auto split = [&](void *x, int32_t *offsets) {
+      std::vector<int64_t> lengths;
+      for (int i = 0; i < a.count; i++) lengths.push_back(offsets[i + 1] - offsets[i]);
+      return tensor(x).unflatten(1, {a.heads, -1}).unsqueeze(0).split_with_sizes(lengths, 1);
+    };
+    auto qs = split(q, queries), ks = split(k, keys), vs = split(v, keys);
+    for (int i = 0; i < a.count; i++) {
+      if (qs[i].size(1) == 0) continue;
+      qs[i] = at::scaled_dot_product_attention(qs[i].transpose(1, 2), ks[i].transpose(1, 2), vs[i].transpose(1, 2),
+                                               std::nullopt, a.dropout, a.causal)
+                  .transpose(1, 2);
+    }
+    *out = new at::Tensor(at::cat(qs, 1).view_as(tensor(q)));
   });
 }
 

@@ -115,6 +115,20 @@ func (s *scope) gelu(x tensor) tensor {
 	return s.native(func(out *unsafe.Pointer) *C.char { return C.erc_gelu(out, unsafe.Pointer(x)) })
 }
 
+func (s *scope) dropout(x tensor, chance float64) tensor {
+	return s.native(func(out *unsafe.Pointer) *C.char { return C.erc_dropout(out, unsafe.Pointer(x), C.double(chance)) })
+}
+
+// attendEach is attention with no padding and no bias.
+func (s *scope) attendEach(n graph.Node, q, k, v tensor, queries, keys graph.Segments, dropout float64) tensor {
+	settings := C.erc_attention{
+		count: C.int(queries.Count()), heads: C.int(n.Heads), causal: C.int(flag(n.Causal)), dropout: C.double(dropout),
+	}
+	return s.native(func(out *unsafe.Pointer) *C.char {
+		return C.erc_attend_each(out, unsafe.Pointer(q), unsafe.Pointer(k), unsafe.Pointer(v), (*C.int32_t)(&queries[0]), (*C.int32_t)(&keys[0]), settings)
+	})
+}
+
 // maxInto returns into, with each row that index names replaced by the maxima of
 // the rows of x that name it.
 func (s *scope) maxInto(into, index, x tensor) tensor {

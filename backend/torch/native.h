@@ -26,6 +26,16 @@ char *erc_copy_all(void **to, void **from, int n);
 char *erc_gelu(void **out, void *x);
 char *erc_max_into(void **out, void *into, void *index, void *x);
 
+char *erc_dropout(void **out, void *x, double chance);
+
+typedef struct {
+  int count, heads, causal;
+  double dropout;
+} erc_attention;
+
+// Attention over packed rows, one sequence at a time. queries and keys hold count + 1 offsets.
+char *erc_attend_each(void **out, void *q, void *k, void *v, int32_t *queries, int32_t *keys, erc_attention settings);
+
 // Makes weight trainable, with gradient as the buffer that backward passes add into.
 char *erc_attach_gradient(void *weight, void *gradient);
 

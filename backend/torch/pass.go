@@ -103,7 +103,10 @@ func (p *pass) node(n graph.Node) tensor {
 	case graph.OpL2Norm:
 		return p.l2Norm(a[0], n.Scalar)
 	case graph.OpDropout:
-		return p.op(func(out *tensor) { libtch.AtgDropout(out, a[0], n.Scalar, flag(p.training)) })
+		if !p.training {
+			return a[0]
+		}
+		return p.dropout(a[0], n.Scalar)
 	case graph.OpCrossEntropy:
 		return p.crossEntropy(a[0], a[1], a[2])
 	case graph.OpAttention:

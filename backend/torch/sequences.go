@@ -52,10 +52,23 @@ func (s *scope) heads(x tensor, pad *padding, heads, width int) tensor {
 	return s.permute(s.reshape(s.selectRows(x, pad.gather), pad.count, pad.longest, heads, width), 0, 2, 1, 3)
 }
 
+// worthPadding is the length up to which padding costs a CPU less than a call for each sequence.
+const worthPadding = 16
+
 func (p *pass) attention(n graph.Node, q, k, v, bias tensor) tensor {
 	queries, keys := p.padding(n.Args[3]), p.padding(n.Args[4])
 	if queries.longest == 0 {
 		return q
+	}
+	dropout := 0.0
+	if p.training {
+		dropout = n.Scalar
+	}
+	if !p.gpuWays {
+		q, k, v = p.widen(q), p.widen(k), p.widen(v) // in bf16, a CPU plans a product afresh for every head
+		if bias == nil && keys.longest > worthPadding {
+			return p.attendEach(n, q, k, v, p.segments(n.Args[3]), p.segments(n.Args[4]), dropout)
+		}
 	}
 	mask := keys.mask
 	if n.Causal {
@@ -63,10 +76,6 @@ func (p *pass) attention(n graph.Node, q, k, v, bias tensor) tensor {
 	}
 	if bias != nil {
 		mask = p.binary(libtch.AtgAdd, mask, p.permute(p.heads(bias, keys, n.Heads, 1), 0, 1, 3, 2))
-	}
-	dropout := 0.0
-	if p.training {
-		dropout = n.Scalar
 	}
 	width, kind := n.Cols/n.Heads, typeOf(q)
 	k, v, mask = p.cast(k, kind), p.cast(v, kind), p.cast(mask, kind)

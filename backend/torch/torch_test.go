@@ -48,16 +48,17 @@ func load(t *testing.T, w graph.WeightMap, build func(*graph.Builder) graph.Valu
 
 func TestConformance(t *testing.T) { erctest.Backend(t, backends.Torch(torch.Float32)) }
 
+func ramp(size int) []float32 {
+	values := make([]float32, size)
+	for i := range values {
+		values[i] = float32(i%17-8) / 16
+	}
+	return values
+}
+
 // A layer this large takes other kernels and pooled memory.
 func TestLargeLinearLayer(t *testing.T) {
 	const n = 600
-	ramp := func(size int) []float32 {
-		values := make([]float32, size)
-		for i := range values {
-			values[i] = float32(i%17-8) / 16
-		}
-		return values
-	}
 	x, w, bias := graph.Matrix(ramp(3*n), n), graph.Matrix(ramp(n*n), n), ramp(n)
 	r := load(t, graph.WeightMap{"w": w, "b": {Shape: []int{n}, Data: bias}}, func(b *graph.Builder) graph.Value {
 		return b.Floats("x", n).Linear(b.Param("w", n, n), b.Param("b", n))
@@ -71,6 +72,50 @@ func TestLargeLinearLayer(t *testing.T) {
 	out, err := r.Run(t.Context(), "e", graph.Inputs{"x": x})
 	require.NoError(t, err)
 	assert.InDeltaSlice(t, want, out[graph.Loss].Data, 1e-4)
+}
+
+// For the loss u·(x wᵀ)·v, w's gradient is v(u·x) and x's is u(v·w).
+func TestLargeLinearLayersGradients(t *testing.T) {
+	const rows, in, out = 520, 512, 600
+	weights := graph.WeightMap{"x": graph.Matrix(ramp(rows*in), in), "w": graph.Matrix(ramp(out*in), in), "v": graph.Matrix(ramp(out), out)}
+	r := load(t, weights, func(b *graph.Builder) graph.Value {
+		y := b.Param("x", rows, in).Linear(b.Param("w", out, in), graph.Value{})
+		return y.Linear(b.Param("v", 1, out), graph.Value{}).Mul(b.Floats("u", 1)).SegmentSum(b.Segments("all"))
+	})
+	u, v := ramp(rows), ramp(out)
+	require.NoError(t, r.Accumulate(t.Context(), "e", graph.Inputs{"u": graph.Matrix(u, 1), "all": graph.Segments{0, rows}}, 1))
+	outer := func(left, mix []float32, m graph.Tensor) (all []float32) {
+		mixed := make([]float32, in)
+		for i, value := range m.Data {
+			mixed[i%in] += mix[i/in] * value
+		}
+		for i := range len(left) * in {
+			all = append(all, left[i/in]*mixed[i%in])
+		}
+		return all
+	}
+	for name, want := range map[string][]float32{"w": outer(v, u, weights["x"]), "x": outer(u, v, weights["w"])} {
+		got, err := r.Read(t.Context(), graph.Gradient, name)
+		require.NoError(t, err)
+		assert.True(t, slices.Equal(want, got.Data), "%s's sums of sixteenths are exact", name)
+	}
+}
+
+func TestDropoutKeepsItsShareAndTheMean(t *testing.T) {
+	const n = 100_003
+	ones := graph.Matrix(slices.Repeat([]float32{1}, n), n)
+	for _, rate := range []float64{0.1, 0.3, 0.99} {
+		r := load(t, graph.WeightMap{"w": ones}, func(b *graph.Builder) graph.Value {
+			return b.Floats("x", n).Dropout(rate).Linear(b.Param("w", 1, n), graph.Value{})
+		})
+		require.NoError(t, r.Accumulate(t.Context(), "e", graph.Inputs{"x": ones}, 1))
+		g, err := r.Read(t.Context(), graph.Gradient, "w")
+		require.NoError(t, err)
+		kept := slices.DeleteFunc(g.Data, func(v float32) bool { return v == 0 })
+		assert.InDelta(t, 1-rate, float64(len(kept))/n, 0.005)
+		assert.InEpsilon(t, 1/(1-rate), slices.Min(kept), 1e-5)
+		assert.InEpsilon(t, 1/(1-rate), slices.Max(kept), 1e-5)
+	}
 }
 
 func TestGradientsAccumulateAndDropoutFollowsTheSeed(t *testing.T) {
