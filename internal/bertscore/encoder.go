@@ -5,6 +5,7 @@ package bertscore
 import (
 	"context"
 	"io/fs"
+	"slices"
 
 	"github.com/erc/erc/backend/graph"
 	"github.com/erc/erc/internal/nn"
@@ -36,22 +37,24 @@ func encoderProgram(bert nn.BERT) (*graph.Program, error) {
 // encode returns the vectors of the texts' tokens, with each text's two special ones. A
 // text is cut to the encoder's positions.
 func (x *Index) encode(ctx context.Context, texts []string) (graph.Tensor, graph.Segments, error) {
-	var vectors []float32
-	segments, batch, tokens := graph.Segments{0}, [][]int32(nil), 0
+	segments, all := graph.Segments{0}, make([][]int32, len(texts))
 	for i, text := range texts {
 		ids := x.bert.Tokenizer.Words(text)
-		ids = ids[:min(len(ids), x.bert.Longest())]
-		segments, batch, tokens = segments.Append(len(ids)+2), append(batch, ids), tokens+len(ids)+2
-		if tokens < batchTokens && i < len(texts)-1 {
+		all[i] = slices.Clone(ids[:min(len(ids), x.bert.Longest())])
+		segments = segments.Append(len(all[i]) + 2)
+	}
+	vectors, start := make([]float32, 0, int(segments[len(texts)])*x.bert.Width), 0
+	for end := 1; end <= len(texts); end++ {
+		if segments[end]-segments[start] < batchTokens && end < len(texts) {
 			continue
 		}
 		in := graph.Inputs{}
-		x.bert.Feed(in, "encoder", batch)
+		x.bert.Feed(in, "encoder", all[start:end])
 		out, err := x.encoder.Run(ctx, entry, in)
 		if err != nil {
 			return graph.Tensor{}, nil, err
 		}
-		vectors, batch, tokens = append(vectors, out["vectors"].Data...), nil, 0
+		vectors, start = append(vectors, out["vectors"].Data...), end
 	}
 	return graph.Matrix(vectors, x.bert.Width), segments, nil
 }
