@@ -27,10 +27,11 @@ var (
 	base   = flag.String("base", "facebook/bart-large", "the BART to time")
 	python = flag.String("python", "python3", "a Python with oracle/requirements.txt; empty to time erc alone")
 	steps  = flag.Int("steps", 6, "training steps to time in each stage")
-	only   = flag.String("only", "bm25,bertscore,ngram,training,embedded,reading,service", "the comparisons to run; also serving, sizes, encoders and gpu")
+	only   = flag.String("only", "bm25,bertscore,ngram,training,embedded,reading,service", "the comparisons to run; also serving, sizes, labels, corpus, encoders and gpu")
 
 	model    = flag.String("model", "", "a trained MPLP folder, for serving; for sizes, any in place of the embedded model")
 	backend  = flag.String("backend", "cpu", "for sizes; and for serve, which is serving's work for one backend")
+	waysIn   = flag.String("ways", "Go,command,service,workspace,MiniLM", "those that sizes times")
 	turns    = flag.Int("turns", 2000, "utterances in each input of sizes")
 	encoders = flag.String("encoders", "bm25,"+retriever.DefaultEncoder, "those whose hits to judge")
 )
@@ -53,6 +54,7 @@ func run(ctx context.Context) error {
 		"bm25": compareBM25, "bertscore": compareBERTScore, "encoders": compareEncoders, "ngram": compareNGrams,
 		"training": compareTraining, "serving": compareServing, "serve": serve, "embedded": compareEmbedded,
 		"reading": compareReading, "service": compareService, "gpu": compareGPU, "sizes": compareSizes,
+		"labels": compareLabels, "corpus": compareCorpus,
 	}
 	for name := range strings.SplitSeq(*only, ",") {
 		compare, ok := comparisons[name]

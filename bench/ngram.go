@@ -3,9 +3,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math/bits"
 	"path/filepath"
 	"slices"
 	"time"
@@ -16,11 +18,44 @@ import (
 	"github.com/erc/erc/ngram"
 )
 
+func switchboard() ([]erc.Conversation, error) {
+	return dataset.Read(filepath.Join(*data, "swda"), dataset.Options{Split: dataset.All})
+}
+
 func compareNGrams(ctx context.Context, dir string) error {
-	corpus, err := dataset.Read(filepath.Join(*data, "swda"), dataset.Options{Split: dataset.All})
+	corpus, err := switchboard()
 	if err != nil {
 		return err
 	}
+	return compareNGramsOn(ctx, dir, corpus)
+}
+
+// compareLabels makes 100 labels by splitting Switchboard's tags by the length of the text.
+func compareLabels(ctx context.Context, dir string) error {
+	corpus, err := switchboard()
+	if err != nil {
+		return err
+	}
+	corpus, numbers := corpus[:len(corpus)/4], map[string]int{}
+	for _, c := range corpus {
+		for i, u := range c.Utterances {
+			kind := fmt.Sprint(u.Label, bits.Len(uint(len(u.Text))))
+			numbers[kind] = cmp.Or(numbers[kind], len(numbers)+1)
+			c.Utterances[i].Label = fmt.Sprint(numbers[kind] % 100)
+		}
+	}
+	m, err := ngram.Train(ctx, ngram.Settings{Method: ngram.Linear, Seed: 1}, corpus, nil)
+	if err != nil {
+		return err
+	}
+	folder := filepath.Join(dir, fmt.Sprint(len(m.Labels()), "-labels"))
+	if err := errors.Join(m.Save(ctx, folder, false), compareNGramsOn(ctx, dir, corpus)); err != nil {
+		return err
+	}
+	return compareSizesOf(ctx, dir, folder)
+}
+
+func compareNGramsOn(ctx context.Context, dir string, corpus []erc.Conversation) error {
 	six, err := dataset.Folds(corpus, 6, 1)
 	if err != nil {
 		return err

@@ -29,14 +29,14 @@ func flat(conversations []erc.Conversation) (all []erc.Utterance) {
 }
 
 // index takes "bm25", or the name of an encoder for BERTScore.
-func index(ctx context.Context, name string, conversations []erc.Conversation) (r erc.Retriever, s erc.Searcher, err error) {
+func index(ctx context.Context, name string, c erc.Corpus) (r erc.Retriever, s erc.Searcher, err error) {
 	if r = (retriever.BM25{}); name != "bm25" {
 		if name, err = hub.Fetch(ctx, name, nil); err == nil {
 			r, err = retriever.NewBERTScore(ctx, name, 0)
 		}
 	}
 	if err == nil {
-		s, err = r.Index(ctx, erc.Corpus{Utterances: flat(conversations)})
+		s, err = r.Index(ctx, c)
 	}
 	return r, s, err
 }
@@ -47,7 +47,7 @@ func compareBM25(ctx context.Context, dir string) error {
 		return err
 	}
 	start, queries := time.Now(), flat(conversations)
-	_, searcher, err := index(ctx, "bm25", conversations)
+	_, searcher, err := index(ctx, "bm25", erc.Corpus{Utterances: queries})
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func compareBERTScore(ctx context.Context, dir string) error {
 		return err
 	}
 	start := time.Now()
-	_, searcher, err := index(ctx, retriever.DefaultEncoder, train)
+	_, searcher, err := index(ctx, retriever.DefaultEncoder, erc.Corpus{Utterances: flat(train)})
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func compareEncoders(ctx context.Context, _ string) error {
 	}
 	corpus, queries := flat(train), flat(dev)
 	for name := range strings.SplitSeq(*encoders, ",") {
-		r, searcher, err := index(ctx, name, train)
+		r, searcher, err := index(ctx, name, erc.Corpus{Utterances: corpus})
 		if err != nil {
 			return err
 		}

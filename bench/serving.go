@@ -103,7 +103,7 @@ func withFullIndex(ctx context.Context, from, to string) error {
 	if err != nil {
 		return err
 	}
-	r, searcher, err := index(ctx, retriever.DefaultEncoder, conversations)
+	r, searcher, err := index(ctx, retriever.DefaultEncoder, erc.Corpus{Utterances: flat(conversations)})
 	if err != nil {
 		return err
 	}

@@ -48,20 +48,22 @@ func shapes() ([]shape, error) {
 	}, nil
 }
 
-// compareSizes times one model on one backend, through each way in. The first shape's times
+func compareSizes(ctx context.Context, dir string) error { return compareSizesOf(ctx, dir, *model) }
+
+// compareSizesOf times one model on one backend, through each way in. The first shape's times
 // include starting, and the others have that taken off.
-func compareSizes(ctx context.Context, dir string) error {
+func compareSizesOf(ctx context.Context, dir, model string) error {
 	all, err1 := shapes()
 	binary, err2 := build(ctx, dir, *backend != "cpu")
 	if err := cmp.Or(err1, err2); err != nil {
 		return err
 	}
-	t := trial{dir: dir, binary: binary, model: cmp.Or(*model, filepath.Join("pretrained", "model"))}
+	t := trial{dir: dir, binary: binary, model: cmp.Or(model, filepath.Join("pretrained", "model"))}
 	ways := map[string]way{"Go": t.library, "command": t.command, "service": t.service, "workspace": t.workspace}
-	if *model == "" && *python != "" {
+	if model == "" && *python != "" {
 		ways["MiniLM"] = t.miniLM
 	}
-	for _, name := range []string{"Go", "command", "service", "workspace", "MiniLM"} {
+	for name := range strings.SplitSeq(*waysIn, ",") {
 		if ways[name] == nil {
 			continue
 		}
