@@ -49,7 +49,7 @@ func newDesk(t *testing.T) *desk {
 	chats, err := os.ReadFile(filepath.Join(root, "examples", "labelled-chats.jsonl"))
 	require.NoError(t, err)
 	files, commit := map[string]string{}, strings.Repeat("0", 40)
-	for name := range strings.FieldsSeq("chats.jsonl new.jsonl test.jsonl first150.csv train_sent_emo.csv dev_sent_emo.csv meld/train.csv meld/dev.csv") {
+	for name := range strings.FieldsSeq("chats.jsonl new.jsonl test.jsonl train_sent_emo.csv dev_sent_emo.csv meld/train.csv meld/dev.csv") {
 		files[name] = string(chats)
 	}
 	d := &desk{T: t, dir: fixture.Write(t, files)}
