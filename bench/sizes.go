@@ -68,6 +68,9 @@ func compareSizesOf(ctx context.Context, dir, model string) error {
 			continue
 		}
 		fmt.Printf("%s on %s, %d turns, %-9s", filepath.Base(t.model), *backend, *turns, name)
+		if _, err := ways[name](ctx, all[0].conversations); err != nil { // a machine's first start is slower
+			return err
+		}
 		starting := 0.0
 		for _, s := range all {
 			seconds, err := ways[name](ctx, s.conversations)
