@@ -126,7 +126,7 @@ char *erc_max_into(void **out, void *into, void *index, void *x) {
 char *erc_dropout(void **out, void *x, double chance) {
   return guarded([&] {
     const at::Tensor &t = tensor(x);
-    if (!t.is_cpu() || chance == 0) {
+    if (!t.is_cpu()) {
       *out = new at::Tensor(at::dropout(t, chance, /*train=*/true));
       return;
     }
