@@ -52,9 +52,9 @@ lint: $(GOLANGCI) $(LINTERS)/mypy $(JS)/oxlint
 	cd bench/hugot && CGO_ENABLED=0 go vet && CGO_ENABLED=0 $(GOLANGCI) run
 	cd "$$(mktemp -d)" && go -C "$(CURDIR)" build -o "$$PWD/gen" ./backend/cpu/internal/kernel/gen && ./gen && \
 		for file in kernels_*; do cmp $$file "$(CURDIR)/backend/cpu/internal/kernel/$$file" || exit 1; done
-	$(TSC) internal/server/*.js internal/server/*.d.ts
-	$(TSC) --module es2022 internal/workspace/page/*.js internal/workspace/page/*.d.ts
-	$(JS)/oxlint --deny-warnings internal
+	$(TSC) cmd/erc/internal/server/*.js cmd/erc/internal/server/*.d.ts
+	$(TSC) --module es2022 cmd/erc/internal/workspace/page/*.js cmd/erc/internal/workspace/page/*.d.ts
+	$(JS)/oxlint --deny-warnings cmd/erc/internal
 	$(LINTERS)/ruff check
 	$(LINTERS)/ruff format --check
 	$(LINTERS)/mypy

@@ -9,13 +9,13 @@ import (
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/graph"
+	"github.com/erc/erc/internal/checkpoint"
 	"github.com/erc/erc/internal/folder"
-	"github.com/erc/erc/internal/train"
 )
 
 // A base is the folder that training starts from.
 type base struct {
-	*train.Base
+	*checkpoint.Base
 	network    network
 	old, fresh []string // the labels of a compact model that it holds, and of the new one
 }
@@ -36,7 +36,7 @@ func openBase(ctx context.Context, files fs.FS, s Settings, labels []string) (b 
 		b.old = info.Labels
 	}
 	if b.network, err = newNetwork(files, s, len(labels)); err == nil {
-		b.Base, err = train.OpenBase(ctx, files)
+		b.Base, err = checkpoint.Open(ctx, files)
 	}
 	return b, err
 }

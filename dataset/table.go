@@ -9,8 +9,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-
-	"github.com/erc/erc/internal/cell"
 )
 
 const separators = ",;\t|"
@@ -160,7 +158,7 @@ func (t *table) add(cells []string, line int) error {
 		return nil
 	}
 	for i, text := range cells {
-		cells[i] = cell.Unguard(text)
+		cells[i] = unguardCell(text)
 	}
 	if t.layout == nil {
 		for isBlank(cells[len(cells)-1:]) {

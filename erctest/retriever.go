@@ -13,7 +13,6 @@ import (
 	"testing/fstest"
 
 	"github.com/erc/erc"
-	"github.com/erc/erc/internal/hits"
 )
 
 // Retriever indexes a small corpus, and checks that hits are valid, in order and
@@ -48,7 +47,7 @@ type retrieverSuite struct {
 const top = 3
 
 func (s *retrieverSuite) search(ctx context.Context, searcher erc.Searcher, queries []erc.Utterance, k int) ([][]erc.Hit, error) {
-	return hits.Search(ctx, searcher, len(s.corpus.Utterances), queries, k)
+	return erc.Search(ctx, searcher, len(s.corpus.Utterances), queries, k)
 }
 
 func (s *retrieverSuite) index(ctx context.Context) error {

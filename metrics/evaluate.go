@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"github.com/erc/erc"
-	"github.com/erc/erc/internal/exclude"
 )
 
 // Options adjust [Evaluate].
@@ -71,7 +70,7 @@ func CrossValidate(ctx context.Context, fit Fit, folds iter.Seq2[[]erc.Conversat
 	for train, test := range folds {
 		if outcomes == nil {
 			labels := slices.Sorted(maps.Keys(erc.CountLabels(slices.Concat(train, test))))
-			if err := exclude.Check(excluded, labels); err != nil {
+			if err := CheckExclude(excluded, labels); err != nil {
 				return Report{}, err
 			}
 		}
@@ -145,5 +144,5 @@ func (o Options) check(known []string, conversations []erc.Conversation) (map[st
 			unknown[label] += n
 		}
 	}
-	return unknown, exclude.Check(o.Exclude, slices.Concat(known, slices.Sorted(maps.Keys(unknown))))
+	return unknown, CheckExclude(o.Exclude, slices.Concat(known, slices.Sorted(maps.Keys(unknown))))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/graph"
+	"github.com/erc/erc/internal/checkpoint"
 	"github.com/erc/erc/internal/folder"
 	"github.com/erc/erc/internal/nn"
 	"github.com/erc/erc/internal/train"
@@ -18,7 +19,7 @@ import (
 // A base is the folder that training starts from: a pretrained BART, or a model with
 // a finished stage 1.
 type base struct {
-	*train.Base
+	*checkpoint.Base
 	stage1 *train.Result // nil for a pretrained BART
 }
 
@@ -38,13 +39,13 @@ func (t *trainer) readBase(ctx context.Context, files fs.FS) (err error) {
 		return err
 	}
 	if t.Stage1 == "" {
-		t.base.Base, err = train.OpenBase(ctx, files)
+		t.base.Base, err = checkpoint.Open(ctx, files)
 		return err
 	}
 	if err := t.adoptStage1(ctx, files); err != nil {
 		return err
 	}
-	if t.base.Base, err = train.OpenBase(ctx, files, stage1File); err == nil {
+	if t.base.Base, err = checkpoint.Open(ctx, files, stage1File); err == nil {
 		t.base.Copies[stage1File] = folder.Copy(files, stage1File)
 	}
 	return err

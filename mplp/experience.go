@@ -10,7 +10,6 @@ import (
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/graph"
-	"github.com/erc/erc/internal/hits"
 	"github.com/erc/erc/internal/train"
 )
 
@@ -76,7 +75,7 @@ func (x *experience) recall(ctx context.Context, examples []*example, k int, own
 		for i, e := range examples {
 			queries[i] = e.Utterance
 		}
-		results, err := hits.Search(ctx, x.searcher, len(x.utterances), queries, ask)
+		results, err := erc.Search(ctx, x.searcher, len(x.utterances), queries, ask)
 		if err != nil {
 			return x.blame(err)
 		}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/internal/bertscore"
-	"github.com/erc/erc/internal/train"
+	"github.com/erc/erc/internal/checkpoint"
 )
 
 // DefaultEncoder is the Hugging Face name of the usual encoder for [BERTScore].
@@ -37,9 +37,9 @@ const bertScoreName = "bertscore("
 func NewBERTScore(ctx context.Context, encoder string, layer int) (BERTScore, error) {
 	files, name := os.DirFS(encoder), encoderName(encoder)
 	bert, err := bertscore.ReadEncoder(files, cmp.Or(layer, bestLayers[name]))
-	var base *train.Base
+	var base *checkpoint.Base
 	if err == nil {
-		base, err = train.OpenBase(ctx, files)
+		base, err = checkpoint.Open(ctx, files)
 	}
 	if err != nil {
 		return BERTScore{}, fmt.Errorf("cannot use %s for BERTScore: %w", encoder, err)

@@ -15,7 +15,6 @@ import (
 	ort "github.com/yalue/onnxruntime_go"
 
 	"github.com/erc/erc/backend/graph"
-	"github.com/erc/erc/internal/devices"
 	"github.com/erc/erc/internal/onnxfile"
 	"github.com/erc/erc/internal/tensorfile"
 )
@@ -37,7 +36,7 @@ const weightsFile = "weights"
 // Load hands the weights over through a private temporary folder, which needs room for
 // them, since ONNX Runtime reads large models from files alone.
 func (b Backend) Load(ctx context.Context, p *graph.Program, w graph.Weights) (_ graph.Runner, err error) {
-	gpu, err := devices.Parse(b.Device)
+	gpu, err := graph.ParseDevice(b.Device)
 	if err := cmp.Or(err, p.CheckOps()); err != nil {
 		return nil, fmt.Errorf("onnx: %w", err)
 	}
@@ -52,12 +51,12 @@ func (b Backend) Load(ctx context.Context, p *graph.Program, w graph.Weights) (_
 
 	// A layer is many operations here, so a CPU does best on a batch that stays in its caches.
 	r := &runner{program: p, sessions: map[string]session{}, batchTokens: min(160*max(2, b.Threads), 1024)}
-	if gpu != devices.CPU {
-		r.batchTokens = devices.GPUBatchTokens
+	if gpu != graph.CPU {
+		r.batchTokens = graph.GPUBatchTokens
 	}
 	if r.dir, err = os.MkdirTemp("", "erc-onnx-"); err == nil {
 		defer os.RemoveAll(r.dir)
-		err = r.load(ctx, w, gpu == devices.CPU, options)
+		err = r.load(ctx, w, gpu == graph.CPU, options)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("onnx: %w", err), r.Close())
@@ -134,7 +133,7 @@ func (b Backend) options(gpu int) (*ort.SessionOptions, error) {
 		o.SetMemPattern(false),                                      // it would keep a plan for every shape that it ever saw
 		o.AddSessionConfigEntry("session.force_spinning_stop", "1"), // each session has its own threads
 	)
-	if err == nil && gpu != devices.CPU {
+	if err == nil && gpu != graph.CPU {
 		err = useCUDA(o, gpu)
 	}
 	if err != nil {

@@ -7,13 +7,13 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/erc/erc/internal/devices"
+	"github.com/erc/erc/backend/graph"
 )
 
 // A device is numbered as in gotch: a CUDA index, or -1 for the CPU.
 type device int32
 
-func (d device) isGPU() bool { return d != devices.CPU }
+func (d device) isGPU() bool { return d != graph.CPU }
 
 // queues maps a device to the channel that feeds its thread.
 var queues sync.Map

@@ -12,7 +12,6 @@ import (
 	"github.com/sugarme/gotch/libtch"
 
 	"github.com/erc/erc/backend/graph"
-	"github.com/erc/erc/internal/devices"
 )
 
 // Backend is a [graph.TrainingBackend]. The zero value uses the CPU. A device that cannot be
@@ -46,7 +45,7 @@ func (b Backend) Train(ctx context.Context, p *graph.Program, w graph.Weights) (
 }
 
 func (b Backend) load(ctx context.Context, p *graph.Program, w graph.Weights, training bool) (*runner, error) {
-	d, err := devices.Parse(b.Device)
+	d, err := graph.ParseDevice(b.Device)
 	if err := cmp.Or(err, p.CheckOps()); err != nil {
 		return nil, fmt.Errorf("torch: %w", err)
 	}
@@ -138,7 +137,7 @@ var rehearsing bool
 // BatchTokens implements [graph.BatchSizer].
 func (r *runner) BatchTokens() int {
 	if r.device.isGPU() {
-		return devices.GPUBatchTokens
+		return graph.GPUBatchTokens
 	}
 	return 0
 }

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/erc/erc/internal/cli"
+	"github.com/erc/erc/cmd/erc/internal/cli"
 )
 
 func main() { os.Exit(cli.Main()) }

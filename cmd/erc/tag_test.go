@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/erc/erc/cmd/erc/internal/project"
 	"github.com/erc/erc/internal/fixture"
-	"github.com/erc/erc/internal/project"
 )
 
 func startTagging(t testing.TB, args ...string) (_ *exec.Cmd, link string) {

@@ -10,11 +10,11 @@ import (
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/graph"
+	"github.com/erc/erc/internal/checkpoint"
 	"github.com/erc/erc/internal/folder"
 	"github.com/erc/erc/internal/nn"
 	"github.com/erc/erc/internal/parts"
 	"github.com/erc/erc/internal/tensorfile"
-	"github.com/erc/erc/internal/train"
 )
 
 // The files of a saved index, beside the encoder's config.json and tokenizer.
@@ -49,7 +49,7 @@ func New(ctx context.Context, b erc.Backend, files fs.FS, layer int, texts []str
 	if err != nil {
 		return nil, err
 	}
-	base, err := train.OpenBase(ctx, files)
+	base, err := checkpoint.Open(ctx, files)
 	if err != nil {
 		return nil, err
 	}

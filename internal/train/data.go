@@ -9,7 +9,6 @@ import (
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/internal/calibrate"
-	"github.com/erc/erc/internal/exclude"
 	"github.com/erc/erc/internal/split"
 	"github.com/erc/erc/metrics"
 )
@@ -51,7 +50,7 @@ func CheckData(train, dev []erc.Conversation, metric metrics.Metric, excluded []
 			return d, fmt.Errorf("the dev data has the label %q, and the training data only %q: rename it, or add training examples of it", label, d.Labels)
 		}
 	}
-	return d, exclude.Check(excluded, d.Labels)
+	return d, metrics.CheckExclude(excluded, d.Labels)
 }
 
 // Class returns a label's index, or -1.

@@ -1,0 +1,29 @@
+package graph
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// CPU is the number of the device that is no GPU.
+const CPU = -1
+
+// GPUBatchTokens is a batch on which a GPU is not idle between launches.
+const GPUBatchTokens = 8192
+
+// ParseDevice returns a CUDA index, or CPU.
+func ParseDevice(name string) (int, error) {
+	switch name {
+	case "", "cpu":
+		return CPU, nil
+	case "cuda":
+		return 0, nil
+	}
+	if number, ok := strings.CutPrefix(name, "cuda:"); ok {
+		if n, err := strconv.ParseUint(number, 10, 7); err == nil {
+			return int(n), nil
+		}
+	}
+	return 0, fmt.Errorf("unknown device %q: use cpu, cuda or cuda:N", name)
+}

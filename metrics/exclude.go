@@ -1,0 +1,19 @@
+package metrics
+
+import (
+	"fmt"
+	"slices"
+)
+
+// CheckExclude returns an error if excluded names something that is not among labels, or all of them.
+func CheckExclude(excluded, labels []string) error {
+	for _, label := range excluded {
+		if !slices.Contains(labels, label) {
+			return fmt.Errorf("cannot exclude %q: the labels are %q", label, labels)
+		}
+	}
+	if !slices.ContainsFunc(labels, func(label string) bool { return !slices.Contains(excluded, label) }) {
+		return fmt.Errorf("cannot exclude %q: no label would be left", excluded)
+	}
+	return nil
+}
