@@ -20,7 +20,7 @@ type target = turns.Target[turn]
 
 // newNetwork reads the encoder's configuration from a checkpoint or a model folder.
 func newNetwork(files fs.FS, s Settings, labels int) (network, error) {
-	bert, err := nn.ReadBERT(files)
+	bert, err := nn.ReadEncoder(files)
 	return network{s, bert, labels}, err
 }
 

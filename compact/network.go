@@ -16,7 +16,7 @@ const (
 // encoder's width. batch.go fills the inputs.
 type network struct {
 	Settings
-	bert   nn.BERT
+	bert   nn.Encoder
 	labels int
 }
 

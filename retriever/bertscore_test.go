@@ -126,7 +126,7 @@ func TestBERTScoresNameAndLayer(t *testing.T) {
 	_, err := retriever.NewBERTScore(t.Context(), dir, 3)
 	require.ErrorContains(t, err, "the layer is 3, and must be from 1 to 2")
 	_, err = retriever.NewBERTScore(t.Context(), fixture.Path("tiny-bart"), 0)
-	require.ErrorContains(t, err, "use a BERT, RoBERTa or DistilBERT")
+	require.ErrorContains(t, err, "use an encoder of one of the types bert, ")
 	_, err = retriever.BERTScore{}.Index(t.Context(), erc.Corpus{})
 	assert.ErrorContains(t, err, "NewBERTScore")
 }

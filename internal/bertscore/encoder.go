@@ -18,8 +18,8 @@ const (
 )
 
 // ReadEncoder reads an encoder's configuration, and cuts it after a layer; 0 keeps them all.
-func ReadEncoder(files fs.FS, layer int) (nn.BERT, error) {
-	bert, err := nn.ReadBERT(files)
+func ReadEncoder(files fs.FS, layer int) (nn.Encoder, error) {
+	bert, err := nn.ReadEncoder(files)
 	if err != nil || layer == 0 {
 		return bert, err
 	}
@@ -28,7 +28,7 @@ func ReadEncoder(files fs.FS, layer int) (nn.BERT, error) {
 }
 
 // encoderProgram gives each token a vector of length 1.
-func encoderProgram(bert nn.BERT) (*graph.Program, error) {
+func encoderProgram(bert nn.Encoder) (*graph.Program, error) {
 	s := nn.Root(new(graph.Builder))
 	s.Entry(entry, map[string]graph.Value{"vectors": bert.Encode(s, "encoder").L2Norm(1e-12)})
 	return s.Program()

@@ -31,7 +31,7 @@ type layout struct {
 
 // An Index is an encoder and the token vectors of a corpus. It is safe for concurrent use.
 type Index struct {
-	bert             nn.BERT
+	bert             nn.Encoder
 	tokens           graph.Segments
 	encoder, cosines graph.Runner
 

@@ -29,6 +29,9 @@ func (s Scope) Linear(x graph.Value, out int) graph.Value {
 	return x.Linear(s.Param(s.prefix+"weight", out, x.Cols()), s.Param(s.prefix+"bias", out))
 }
 
+// Table is a pretrained embedding table.
+func (s Scope) Table(rows, width int) graph.Value { return s.Param(s.prefix+"weight", rows, width) }
+
 // NewLinear is a linear layer that starts at random.
 func (s Scope) NewLinear(x graph.Value, out int) graph.Value {
 	return x.Linear(s.newWeight(x, out), s.NewParam(s.prefix+"bias", x.Cols(), out))

@@ -63,6 +63,3 @@ func (b block) update(out, norm string, x, hidden graph.Value) graph.Value {
 	change := b.In("%s", out).Linear(hidden, x.Cols())
 	return b.In("%s", norm).LayerNorm(x.Add(change.Dropout(b.dropout)), b.epsilon)
 }
-
-// A config.json past these sizes is damaged.
-const maxLayers, maxWidth = 1000, 1 << 14
