@@ -2,49 +2,89 @@ package tokenizer
 
 import (
 	"container/heap"
+	"slices"
+	"unicode"
 
 	"github.com/sugarme/tokenizer/model/bpe"
 )
 
-// byteLevel is the tokenizer of BART and RoBERTa. The merge table comes from
-// sugarme/tokenizer. Splitting and merging are done here, because that library breaks
-// ties wrongly, takes quadratic time on long words and panics on invalid UTF-8.
-type byteLevel struct {
-	bytes  [256]int32
-	merges bpe.Merges
+// byteBPE is the model of BART, RoBERTa and ModernBERT. It starts from a word's bytes,
+// and merges neighbours in the order in which the merges were learnt.
+//
+// The merge table comes from sugarme/tokenizer. Merging is done here, because that
+// library breaks ties wrongly and takes quadratic time on long words.
+type byteBPE struct {
+	vocabulary
+	byteIDs [256]int32
+	merges  bpe.Merges
 }
 
-func newByteLevel(v vocabulary, merges []string) (*Tokenizer, error) {
-	table, err := bpe.CreateMerges(v, merges)
+func newBPE(s *modelSettings) (model, error) {
+	switch {
+	case s.Dropout != 0:
+		return nil, notImplemented("BPE with dropout")
+	case s.Prefix != "":
+		return nil, notImplemented("BPE with a continuing_subword_prefix")
+	case s.Suffix != "":
+		return nil, notImplemented("BPE with an end_of_word_suffix")
+	case s.IgnoreMerges:
+		return nil, notImplemented("BPE with ignore_merges")
+	}
+	rules := make([]string, len(s.Merges))
+	for i, rule := range s.Merges {
+		rules[i] = string(rule)
+	}
+	merges, err := bpe.CreateMerges(s.Vocabulary, rules)
 	if err != nil {
 		return nil, err
 	}
-	t, missing := &byteLevel{merges: *table}, error(nil)
-	// A printable byte stands for itself, and the rest for code points from 256 up.
-	spare := rune(256)
-	for b := range rune(256) {
-		r := b
-		if b <= ' ' || b >= 0x7f && b <= 0xa0 || b == 0xad {
-			r, spare = spare, spare+1
+	m := &byteBPE{vocabulary: s.Vocabulary, merges: *merges}
+	for b, char := range byteCharacters() {
+		id, ok := m.id(string(char))
+		if !ok && occursInUTF8(byte(b)) {
+			return nil, missingToken(string(char))
 		}
-		t.bytes[b] = v.id(string(r), &missing)
+		m.byteIDs[b] = id
 	}
-	start, end := v.id("<s>", &missing), v.id("</s>", &missing)
-	return &Tokenizer{Start: start, End: end, Size: v.size(), encode: t.encode}, missing
+	return m, nil
 }
 
-func (t *byteLevel) encode(text string) []int32 {
-	ids := make([]int32, 0, len(text)/3+1)
-	m := merger{table: t.merges}
-	for text != "" {
-		n := wordLength(text)
-		m.symbols = m.symbols[:0]
-		for i := range n {
-			m.symbols = append(m.symbols, symbol{id: t.bytes[text[i]], before: i - 1, after: i + 1})
+// byteCharacters returns how the vocabulary writes each byte. A printable byte stands
+// for itself, and the rest take the code points from 256 up.
+func byteCharacters() (chars [256]rune) {
+	spare := rune(256)
+	for b := range rune(256) {
+		if unicode.IsPrint(b) && b != ' ' {
+			chars[b] = b
+		} else {
+			chars[b] = spare
+			spare++
 		}
-		ids, text = m.merge(ids), text[n:]
 	}
-	return ids
+	return chars
+}
+
+func occursInUTF8(b byte) bool { return b != 0xC0 && b != 0xC1 && b < 0xF5 }
+
+func (m *byteBPE) unknown() int32 { return -1 }
+
+func (m *byteBPE) size() int {
+	highest := int(slices.Max(m.byteIDs[:]))
+	for _, rule := range m.merges {
+		highest = max(highest, rule.NewId)
+	}
+	return highest + 1
+}
+
+func (m *byteBPE) speller() func([]int32, string) []int32 {
+	work := merger{table: m.merges}
+	return func(ids []int32, word string) []int32 {
+		work.symbols = slices.Grow(work.symbols[:0], len(word))
+		for i := range len(word) {
+			work.symbols = append(work.symbols, symbol{id: m.byteIDs[word[i]], before: i - 1, after: i + 1})
+		}
+		return work.merge(ids)
+	}
 }
 
 // A symbol is a token in a word's linked list.
@@ -77,7 +117,9 @@ func (m *merger) merge(ids []int32) []int32 {
 		}
 		left := &m.symbols[c.place]
 		right := &m.symbols[left.after]
-		left.id, left.after, right.id = int32(rule.NewId), right.after, -1
+		left.id = int32(rule.NewId)
+		left.after = right.after
+		right.id = -1
 		if left.after < len(m.symbols) {
 			m.symbols[left.after].before = c.place
 		}
@@ -90,6 +132,7 @@ func (m *merger) merge(ids []int32) []int32 {
 	return ids
 }
 
+// rule returns the merge, if there is one, of the symbol at a place with the next.
 func (m *merger) rule(place int) (bpe.PairVal, bool) {
 	if place < 0 || m.symbols[place].after == len(m.symbols) {
 		return bpe.PairVal{}, false
@@ -101,7 +144,7 @@ func (m *merger) rule(place int) (bpe.PairVal, bool) {
 
 func (m *merger) offer(place int) {
 	if rule, ok := m.rule(place); ok {
-		m.queue = append(m.queue, candidate{rule.Rank, place})
+		m.queue = append(m.queue, candidate{rank: rule.Rank, place: place})
 		heap.Fix(m, len(m.queue)-1) // heap.Push would allocate
 	}
 }
@@ -109,9 +152,17 @@ func (m *merger) offer(place int) {
 func (m *merger) Len() int      { return len(m.queue) }
 func (m *merger) Swap(i, j int) { m.queue[i], m.queue[j] = m.queue[j], m.queue[i] }
 func (m *merger) Push(c any)    { m.queue = append(m.queue, c.(candidate)) }
-func (m *merger) Pop() any      { m.queue = m.queue[:len(m.queue)-1]; return nil }
+
+// Pop returns nothing, which saves an allocation: merge has already read the candidate.
+func (m *merger) Pop() any {
+	m.queue = m.queue[:len(m.queue)-1]
+	return nil
+}
 
 func (m *merger) Less(i, j int) bool {
 	a, b := m.queue[i], m.queue[j]
-	return a.rank < b.rank || a.rank == b.rank && a.place < b.place
+	if a.rank != b.rank {
+		return a.rank < b.rank
+	}
+	return a.place < b.place
 }

@@ -1,135 +1,136 @@
 package tokenizer
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/erc/erc/internal/folder"
 )
 
-// layouts are the ways in which a Hugging Face folder holds a tokenizer, best first.
-var layouts = []struct {
-	files []string
-	read  func(fs.FS) (*Tokenizer, error)
-}{
-	{[]string{"tokenizer.json"}, readJSON},
-	{[]string{"vocab.json", "merges.txt"}, readMerges},
-	{[]string{"vocab.txt", "tokenizer_config.json"}, readList},
+// A layout is a way in which a Hugging Face folder holds a tokenizer.
+type layout struct {
+	files []string // the first tells the layout apart
+	read  func(fs.FS) (*description, error)
 }
 
-func find(files fs.FS) (int, error) {
-	for i, l := range layouts {
-		if _, err := fs.Stat(files, l.files[0]); !errors.Is(err, fs.ErrNotExist) {
-			return i, err
+// layouts are in order of preference.
+var layouts = []layout{
+	{files: []string{"tokenizer.json"}, read: readJSON},
+	{files: []string{"vocab.json", "merges.txt"}, read: readMerges},
+	{files: []string{"vocab.txt", "tokenizer_config.json"}, read: readList},
+}
+
+func findLayout(files fs.FS) (layout, error) {
+	for _, l := range layouts {
+		_, err := fs.Stat(files, l.files[0])
+		if !errors.Is(err, fs.ErrNotExist) {
+			return l, err
 		}
 	}
-	return 0, fmt.Errorf("no tokenizer: a checkpoint needs tokenizer.json, vocab.json and merges.txt, "+
+	return layout{}, fmt.Errorf("no tokenizer: a checkpoint needs tokenizer.json, vocab.json and merges.txt, "+
 		"or vocab.txt and tokenizer_config.json: %w", fs.ErrNotExist)
 }
 
 // Files returns the names of the tokenizer's files in a Hugging Face folder.
 func Files(files fs.FS) ([]string, error) {
-	i, err := find(files)
-	return append([]string(nil), layouts[i].files...), err
+	l, err := findLayout(files)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Clone(l.files), nil
 }
 
 // Load reads the tokenizer of a Hugging Face folder.
 func Load(files fs.FS) (*Tokenizer, error) {
-	i, err := find(files)
+	l, err := findLayout(files)
 	if err != nil {
 		return nil, err
 	}
-	t, err := layouts[i].read(files)
+	t, err := l.load(files)
 	if err != nil {
-		return nil, fmt.Errorf("cannot use the tokenizer in %s: %w", layouts[i].files[0], err)
+		return nil, fmt.Errorf("cannot use the tokenizer in %s: %w", l.files[0], err)
 	}
 	return t, nil
 }
 
-// A mergeRule is written "a b" or ["a", "b"].
-type mergeRule string
-
-func (m *mergeRule) UnmarshalJSON(data []byte) error {
-	if data[0] != '[' {
-		return json.Unmarshal(data, (*string)(m))
-	}
-	var pair []string
-	err := json.Unmarshal(data, &pair)
-	*m = mergeRule(strings.Join(pair, " "))
-	return err
-}
-
-var errKind = errors.New("it is neither byte-level BPE, like BART's and RoBERTa's, nor WordPiece, like BERT's")
-
-func readJSON(files fs.FS) (*Tokenizer, error) {
-	var file struct {
-		Normalizer struct {
-			Type string
-			cleaning
-		}
-		PreTokenizer struct{ Type string } `json:"pre_tokenizer"`
-		Model        struct {
-			Vocab  vocabulary
-			Merges []mergeRule
-			pieces
-		}
-	}
-	err := folder.ReadJSON(files, "tokenizer.json", &file)
-	kind := file.Normalizer.Type + "," + file.PreTokenizer.Type
-	switch _, foreign := errors.AsType[*json.UnmarshalTypeError](err); {
-	case err != nil && !foreign:
+func (l layout) load(files fs.FS) (*Tokenizer, error) {
+	d, err := l.read(files)
+	if err != nil {
 		return nil, err
-	case err == nil && kind == "BertNormalizer,BertPreTokenizer":
-		return newWordPiece(file.Model.Vocab, file.Normalizer.cleaning, file.Model.pieces)
-	case err == nil && kind == ",ByteLevel":
-		merges := make([]string, len(file.Model.Merges))
-		for i, rule := range file.Model.Merges {
-			merges[i] = string(rule)
-		}
-		return newByteLevel(file.Model.Vocab, merges)
 	}
-	return nil, errKind
+	return d.build()
 }
 
-func readLines(files fs.FS, name string) (lines []string, err error) {
+func readJSON(files fs.FS) (*description, error) {
+	data, err := fs.ReadFile(files, "tokenizer.json")
+	if err != nil {
+		return nil, err
+	}
+	d, err := parseDescription(data)
+	if err != nil {
+		return nil, fmt.Errorf("tokenizer.json is damaged: %w", err)
+	}
+	return d, nil
+}
+
+// readMerges reads byte-level BPE from vocab.json and merges.txt.
+func readMerges(files fs.FS) (*description, error) {
+	d := &description{
+		PreTokenizer: &preTokenizerSettings{Type: "ByteLevel", AddPrefixSpace: new(false)},
+		Model:        modelSettings{Type: "BPE"},
+	}
+	if err := folder.ReadJSON(files, "vocab.json", &d.Model.Vocabulary); err != nil {
+		return nil, err
+	}
+	lines, err := readLines(files, "merges.txt")
+	if err != nil {
+		return nil, err
+	}
+	for _, line := range lines {
+		if line != "" && !strings.HasPrefix(line, "#version") {
+			d.Model.Merges = append(d.Model.Merges, mergeRule(line))
+		}
+	}
+	return d, nil
+}
+
+// readList reads WordPiece from vocab.txt, which has a token on each line.
+func readList(files fs.FS) (*description, error) {
+	config := struct {
+		Lower        bool  `json:"do_lower_case"`
+		SplitChinese bool  `json:"tokenize_chinese_chars"`
+		StripAccents *bool `json:"strip_accents"`
+	}{Lower: true, SplitChinese: true}
+	if err := folder.ReadJSON(files, "tokenizer_config.json", &config); err != nil {
+		return nil, err
+	}
+	lines, err := readLines(files, "vocab.txt")
+	if err != nil {
+		return nil, err
+	}
+	tokens := vocabulary{}
+	for id, token := range lines {
+		tokens[token] = id
+	}
+	cleaning := bertNormaliser{Clean: true, SplitChinese: config.SplitChinese, Lower: config.Lower, StripAccents: config.StripAccents}
+	return &description{
+		Normaliser:   &normaliserSettings{Type: "BertNormalizer", bertNormaliser: cleaning},
+		PreTokenizer: &preTokenizerSettings{Type: "BertPreTokenizer"},
+		Model:        modelSettings{Type: "WordPiece", Vocabulary: tokens, UnknownToken: "[UNK]", Prefix: "##", LongestWord: 100},
+	}, nil
+}
+
+func readLines(files fs.FS, name string) ([]string, error) {
 	text, err := fs.ReadFile(files, name)
+	if err != nil {
+		return nil, err
+	}
+	var lines []string
 	for line := range strings.Lines(string(text)) {
 		lines = append(lines, strings.TrimRight(line, "\r\n"))
 	}
-	return lines, err
-}
-
-func readMerges(files fs.FS) (*Tokenizer, error) {
-	var v vocabulary
-	lines, err := readLines(files, "merges.txt")
-	if err := errors.Join(err, folder.ReadJSON(files, "vocab.json", &v)); err != nil {
-		return nil, err
-	}
-	var merges []string
-	for _, line := range lines {
-		if line != "" && !strings.HasPrefix(line, "#version") {
-			merges = append(merges, line)
-		}
-	}
-	return newByteLevel(v, merges)
-}
-
-func readList(files fs.FS) (*Tokenizer, error) {
-	config := struct {
-		Lower   bool  `json:"do_lower_case"`
-		Chinese bool  `json:"tokenize_chinese_chars"`
-		Strip   *bool `json:"strip_accents"`
-	}{Lower: true, Chinese: true}
-	lines, err := readLines(files, "vocab.txt")
-	if err := errors.Join(err, folder.ReadJSON(files, "tokenizer_config.json", &config)); err != nil {
-		return nil, err
-	}
-	v := vocabulary{}
-	for id, token := range lines {
-		v[token] = id
-	}
-	return newWordPiece(v, cleaning{true, config.Chinese, config.Lower, config.Strip}, pieces{"[UNK]", "##", 100})
+	return lines, nil
 }

@@ -1,4 +1,8 @@
 // Package tokenizer turns text into the ids that Hugging Face's tokenizers give.
+//
+// Text passes through the steps that tokenizer.json names. Added tokens are found, a
+// normaliser cleans the rest, a pre-tokenizer cuts it into words, and a model (BPE,
+// WordPiece or Unigram) spells each word in tokens.
 package tokenizer
 
 import (
@@ -6,29 +10,58 @@ import (
 	"strings"
 )
 
-// A Tokenizer is byte-level BPE or WordPiece. It is safe for concurrent use.
+// A Tokenizer is safe for concurrent use.
 type Tokenizer struct {
-	Start, End int32 // <s> and </s>, or [CLS] and [SEP]
-	Size       int   // above every id
+	Start, End int32 // the special tokens around a sequence, such as <s> and </s>
+	Unknown    int32 // stands for text that the vocabulary cannot spell; -1 if it spells all text
+	Size       int   // above Start, End and every id that Encode can give
 
-	encode func(string) []int32
+	addedRaw        addedTokens // found before normalising
+	addedNormalised addedTokens // found after it
+	normalise       normaliser
+	split           preTokenizer
+	model           model
+}
+
+// A model spells words in tokens.
+type model interface {
+	// speller returns a function that appends the ids of a word. The function reuses
+	// its buffers, so each call of Encode takes its own.
+	speller() func(ids []int32, word string) []int32
+	// id looks up a token as the vocabulary writes it.
+	id(token string) (int32, bool)
+	// unknown returns the value for Tokenizer.Unknown.
+	unknown() int32
+	// size is above every id that a speller can give.
+	size() int
 }
 
 // Encode adds no special token and finds none: a typed "<mask>" is plain text. A
 // run of invalid UTF-8 reads as one U+FFFD.
 func (t *Tokenizer) Encode(text string) []int32 {
-	return t.encode(strings.ToValidUTF8(text, "\uFFFD"))
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	ids := make([]int32, 0, len(text)/3+1)
+	spell := t.model.speller()
+
+	onToken := func(id int32) { ids = append(ids, id) }
+	onWord := func(word string) { ids = spell(ids, word) }
+	onNormalised := func(part string) { t.split(part, onWord) }
+	onRaw := func(part string) { t.addedNormalised.split(t.normalise(part), onNormalised, onToken) }
+	t.addedRaw.split(text, onRaw, onToken)
+	return ids
 }
 
 // Words encodes text as it stands in the middle of a sentence.
 func (t *Tokenizer) Words(text string) []int32 {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return nil
 	}
 	return t.Encode(" " + text)
 }
 
-// Fit returns an error unless a model with this many embeddings knows every id.
+// Fit returns an error unless a model with this many embeddings knows every id. A
+// special token that is never used, such as <mask>, needs no embedding.
 func (t *Tokenizer) Fit(vocabulary int) error {
 	if t.Size > vocabulary {
 		return fmt.Errorf("the tokenizer has %d tokens and the model %d: use the model's own tokenizer", t.Size, vocabulary)
@@ -36,20 +69,11 @@ func (t *Tokenizer) Fit(vocabulary int) error {
 	return nil
 }
 
-type vocabulary map[string]int
-
-// id sets *missing if there is no such token.
-func (v vocabulary) id(token string, missing *error) int32 {
-	id, ok := v[token]
-	if !ok || id < 0 {
-		*missing = fmt.Errorf("it has no token %q", token)
-	}
-	return int32(id)
+// notImplemented refuses a setting that would change the ids.
+func notImplemented(format string, args ...any) error {
+	return fmt.Errorf("erc does not implement "+format, args...)
 }
 
-func (v vocabulary) size() (n int) {
-	for _, id := range v {
-		n = max(n, id+1)
-	}
-	return n
+func missingToken(token string) error {
+	return fmt.Errorf("it has no token %q", token)
 }

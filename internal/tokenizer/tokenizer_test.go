@@ -89,10 +89,10 @@ func TestInvalidUTF8(t *testing.T) {
 
 func TestForeignTokenizers(t *testing.T) {
 	for content, want := range map[string]string{
-		`{}`:                                 "neither byte-level BPE",
-		`{"model": {"vocab": [["a", 0.5]]}}`: "neither byte-level BPE",
+		`{}`:                                 "describes no BPE",
+		`{"model": {"vocab": [["a", 0.5]]}}`: "unk_id",
 		`[`:                                  "tokenizer.json is damaged",
-		`{"pre_tokenizer": {"type": "ByteLevel"}, "model": {"vocab": {"a": 0}}}`: "it has no token",
+		`{"pre_tokenizer": {"type": "ByteLevel"}, "model": {"vocab": {"a": 0}, "merges": []}}`: "it has no token",
 	} {
 		_, err := tokenizer.Load(os.DirFS(fixture.Write(t, map[string]string{"tokenizer.json": content})))
 		assert.ErrorContains(t, err, want)

@@ -30,6 +30,15 @@ func classOf(r rune) class {
 	}
 }
 
+// splitLikeGPT2 is the ByteLevel pre-tokenizer. A word keeps the space before it.
+func splitLikeGPT2(text string, onWord func(string)) {
+	for text != "" {
+		n := wordLength(text)
+		onWord(text[:n])
+		text = text[n:]
+	}
+}
+
 // wordLength returns the bytes in the first match of GPT-2's pattern, whose
 // lookahead package regexp lacks:
 //
@@ -53,8 +62,9 @@ func wordLength(text string) int {
 		return len(text)
 	}
 	end := start + run
-	if _, last := utf8.DecodeLastRuneInString(text[:end]); kind == space && last < end {
-		return end - last // the last space may belong to the next word
+	_, lastLength := utf8.DecodeLastRuneInString(text[:end])
+	if kind == space && lastLength < end {
+		return end - lastLength // the last space may belong to the next word
 	}
 	return end
 }
