@@ -11,9 +11,7 @@ package erc
 
 import (
 	"context"
-	"errors"
-	"io"
-	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/erc/erc/backend/graph"
@@ -36,10 +34,23 @@ type Conversation struct {
 
 // A Prediction is a classifier's answer for one utterance.
 type Prediction struct {
-	Label      string
-	Confidence float64    // the chance that Label is right, calibrated on held-out data
-	Scores     []Score    // every label, best first, summing to 1
-	Evidence   []Evidence // only with [WithEvidence], since it quotes people
+	Label string
+	// Confidence is the chance that Label is right, if the model is [Model.Calibrated].
+	Confidence float64
+	// Scores has every label, best first. The probabilities sum to 1.
+	Scores []Score
+	// Independent is set only by a multi-label model, for which several labels can hold at
+	// once. It has every label's own probability, best first. These need not sum to 1.
+	Independent []Score
+	// Evidence is set only with [WithEvidence], since it quotes people.
+	Evidence []Evidence
+}
+
+func (p Prediction) clone() Prediction {
+	p.Scores = slices.Clone(p.Scores)
+	p.Independent = slices.Clone(p.Independent)
+	p.Evidence = slices.Clone(p.Evidence)
+	return p
 }
 
 // Probabilities returns the scores by label.
@@ -111,60 +122,6 @@ type BulkClassifier interface {
 	ClassifyAll(ctx context.Context, cs []Conversation) ([][]Prediction, error)
 }
 
-// A Retriever finds training utterances that resemble a new one.
-type Retriever interface {
-	// Name is saved with a model. It must change with any setting that changes the hits.
-	Name() string
-	Index(ctx context.Context, c Corpus) (Searcher, error)
-}
-
-// A Corpus is a model's training utterances. A retriever must not change it.
-type Corpus struct {
-	Digest     string // names this exact corpus, so that an outside store can reuse its index
-	Utterances []Utterance
-	Backend    Backend // the model's own, for a retriever that runs a network; nil for the default
-}
-
-// A Searcher is an indexed corpus. It must be safe for concurrent use. If it is an
-// io.Closer, the model closes it.
-type Searcher interface {
-	// Search returns at most k distinct hits, best first. The query has no Label.
-	Search(ctx context.Context, query Utterance, k int) ([]Hit, error)
-}
-
-// SearchFunc adapts a function to [Searcher].
-type SearchFunc func(ctx context.Context, query Utterance, k int) ([]Hit, error)
-
-// Search calls f.
-func (f SearchFunc) Search(ctx context.Context, query Utterance, k int) ([]Hit, error) {
-	return f(ctx, query, k)
-}
-
-// A BatchSearcher is a searcher that is faster on many queries together.
-type BatchSearcher interface {
-	SearchAll(ctx context.Context, queries []Utterance, k int) ([][]Hit, error)
-}
-
-// An IndexSaver is a searcher that is kept in the model folder.
-type IndexSaver interface {
-	// IndexFiles returns a function that writes each file, by a plain name.
-	IndexFiles() map[string]func(io.Writer) error
-}
-
-// An IndexLoader is a retriever that need not index a corpus twice. Only such a one can
-// serve a folder that was exported without its training text.
-type IndexLoader interface {
-	// LoadIndex gets the files that an [IndexSaver] from a retriever of this name wrote,
-	// if any. In an exported folder c's utterances have nothing but their labels.
-	LoadIndex(ctx context.Context, c Corpus, files fs.FS) (Searcher, error)
-}
-
-// A Hit is a retrieved utterance.
-type Hit struct {
-	Index int // into Corpus.Utterances
-	Score float64
-}
-
 // The engine's interfaces are declared in package graph, so that a backend need
 // not import this one.
 type (
@@ -172,18 +129,4 @@ type (
 	Backend = graph.Backend
 	// A Runner is a program that a Backend has loaded.
 	Runner = graph.Runner
-)
-
-// Progress reports on long work.
-type Progress struct {
-	Task        string  // such as "stage 1"
-	Done, Total int     // in the task's own units; Done starts above 0 on resuming
-	Loss, Rate  float64 // in training: this epoch's mean loss, and the learning rate
-	Note        string  // a finding worth keeping; if set, the other fields are not
-}
-
-// Errors that callers can test for with errors.Is.
-var (
-	ErrTooLarge = errors.New("erc: input too large")
-	ErrClosed   = graph.ErrClosed
 )

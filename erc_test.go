@@ -3,10 +3,8 @@ package erc_test
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,8 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/erc/erc"
-	"github.com/erc/erc/internal/fixture"
-	"github.com/erc/erc/internal/folder"
 )
 
 var errRefused = errors.New("refused")
@@ -99,7 +95,7 @@ func TestClassifyEachKeepsOrderAndStopsAtAnError(t *testing.T) {
 		}
 		seen = append(seen, r.Predictions[len(r.Predictions)-1].Label)
 	}
-	assert.Equal(t, []string{"ab", "c", "refused"}, seen)
+	assert.Equal(t, []string{"ab", "c", "conversation 3: refused"}, seen)
 }
 
 func TestLimits(t *testing.T) {
@@ -124,38 +120,6 @@ func TestFingerprint(t *testing.T) {
 	assert.Equal(t, of("Hello , you"), of("hello, YOU"))
 	assert.NotEqual(t, of("a", "b"), of("ab"))
 	assert.Equal(t, uint64(0x089bdc07b544e7b2), of("a"), "saved models depend on FNV-1a of the text and a newline")
-}
-
-func TestOpen(t *testing.T) {
-	erc.Register("echo", func(context.Context, fs.FS, erc.Info, erc.Options) (erc.Classifier, error) { return echo{}, nil })
-	seen := erc.Conversation{Utterances: turns("ab")}
-	save := func(kind string) string {
-		dir := filepath.Join(t.TempDir(), "model")
-		files := map[string]folder.Content{"data.json": folder.JSON("weights")}
-		require.NoError(t, folder.Target{Dir: dir}.Save(t.Context(), erc.Info{Kind: kind}, []uint64{seen.Fingerprint(), 1}, files))
-		return dir
-	}
-	m, err := erc.Open(t.Context(), save("echo"))
-	require.NoError(t, err)
-	assert.True(t, m.TrainedOn(seen))
-	assert.False(t, m.TrainedOn(erc.Conversation{Utterances: turns("ba")}))
-	require.NoError(t, m.Close())
-
-	edited := func(name, from, to string) string {
-		dir := save("echo")
-		fixture.Edit(t, filepath.Join(dir, name), func(s string) string { return strings.Replace(s, from, to, 1) })
-		return dir
-	}
-	for want, dir := range map[string]string{
-		"not a model folder":   t.TempDir(),
-		"import the package":   save("unheard-of"),
-		"data.json is damaged": edited("data.json", "w", "W"),
-		"erc.json is damaged":  edited("erc.json", "{", ""),
-		"upgrade erc":          edited("erc.json", `"format": 1`, `"format": 2`),
-	} {
-		_, err := erc.Open(t.Context(), dir)
-		assert.ErrorContains(t, err, want)
-	}
 }
 
 func TestImportsPointOneWay(t *testing.T) {

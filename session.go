@@ -8,27 +8,31 @@ import (
 // A Session labels a live conversation as it grows. It is safe for concurrent use;
 // turns count in the order in which their calls get to run.
 type Session struct {
-	classifier Classifier
-	stepper    Stepper       // nil if the classifier cannot step
-	lock       chan struct{} // a mutex that a context can stop waiting for
-	state      State
-	turns      []Utterance // those that state does not stand for
+	stepper Stepper
+	cache   *sessionCache // nil unless the turns go through Classify
+
+	lock   chan struct{} // a mutex that a context can stop waiting for
+	state  State
+	unread []Utterance // earlier turns, which the first Add reads
 }
 
 // NewSession starts a conversation. After a restart, an edit or a deletion, pass
 // the turns so far: the first Add reads those that can still matter.
+//
+// If c embeds a [Stepper] such as a *[Model], or is no Stepper at all, each Add calls
+// c.Classify. The conversation that it passes ends with the new turn, after as many earlier
+// ones as c's Window method asks for, or all of them if c has no such method.
 func NewSession(c Classifier, earlier ...Utterance) *Session {
-	c = unwrap(c)
-	s := &Session{classifier: c, lock: make(chan struct{}, 1)}
-	if stepper, ok := c.(Stepper); ok {
-		s.stepper, earlier = stepper, earlier[max(0, len(earlier)-stepper.Window()):]
+	s := &Session{stepper: stepperFor(c), lock: make(chan struct{}, 1)}
+	s.unread = slices.Clone(last(earlier, s.stepper.Window()))
+	if _, rereads := s.stepper.(rereader); rereads {
+		s.cache = new(sessionCache)
 	}
-	s.turns = slices.Clone(earlier)
 	return s
 }
 
-// Add labels the next turn. With a [Stepper], as every built-in model is, each turn
-// costs the same. On an error the turn is not added.
+// Add labels the next turn. With a built-in model, each turn costs the same. On an error
+// the turn is not added.
 func (s *Session) Add(ctx context.Context, u Utterance) (Prediction, error) {
 	select {
 	case s.lock <- struct{}{}:
@@ -36,39 +40,21 @@ func (s *Session) Add(ctx context.Context, u Utterance) (Prediction, error) {
 	case <-ctx.Done():
 		return Prediction{}, ctx.Err()
 	}
-	if s.stepper == nil {
-		return s.reread(ctx, u)
+	if s.cache != nil {
+		ctx = withSessionCache(ctx, s.cache)
 	}
-	if r, ok := s.stepper.(Resumer); ok && len(s.turns) > 0 {
-		state, err := r.Resume(ctx, s.turns)
+	if len(s.unread) > 0 {
+		state, err := resume(ctx, s.stepper, s.unread)
 		if err != nil {
 			return Prediction{}, err
 		}
-		s.state, s.turns = state, nil
+		s.state = state
+		s.unread = nil
 	}
-	for len(s.turns) > 0 {
-		if _, err := s.step(ctx, s.turns[0]); err != nil {
-			return Prediction{}, err
-		}
-		s.turns = slices.Delete(s.turns, 0, 1)
-	}
-	return s.step(ctx, u)
-}
-
-func (s *Session) step(ctx context.Context, u Utterance) (Prediction, error) {
-	p, next, err := s.stepper.Step(ctx, s.state, u)
-	if err == nil {
-		s.state = next
-	}
-	return p, err
-}
-
-func (s *Session) reread(ctx context.Context, u Utterance) (Prediction, error) {
-	turns := append(slices.Clip(s.turns), u)
-	all, err := classifyAll(ctx, s.classifier, Conversation{Utterances: turns})
+	prediction, next, err := s.stepper.Step(ctx, s.state, u)
 	if err != nil {
 		return Prediction{}, err
 	}
-	s.turns = turns
-	return all[0][len(turns)-1], nil
+	s.state = next
+	return prediction, nil
 }

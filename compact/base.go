@@ -26,14 +26,14 @@ func openBase(ctx context.Context, files fs.FS, s Settings, labels []string) (b 
 	}
 	b.fresh = labels
 	if folder.IsModel(files) {
-		info, err := folder.Read[erc.Info](ctx, files)
+		stored, err := erc.ReadFolder(ctx, files)
 		if err == nil {
-			_, _, err = readFolder(files, info)
+			_, _, err = readFolder(files, stored.Info)
 		}
 		if err != nil {
 			return b, err
 		}
-		b.old = info.Labels
+		b.old = stored.Info.Labels
 	}
 	if b.network, err = newNetwork(files, s, len(labels)); err == nil {
 		b.Base, err = checkpoint.Open(ctx, files)

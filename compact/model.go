@@ -20,23 +20,24 @@ const (
 	batchTokens = 512
 )
 
-// A Model is a trained compact model. It is an [erc.Classifier], an [erc.BulkClassifier],
-// an [erc.Stepper], an [erc.Resumer] and an io.Closer. Concurrent calls share batches.
-type Model struct{ *classifier }
+// Model is the handle that [Open] returns. Concurrent calls on it share batches.
+type Model = erc.Model
 
-type classifier = turns.Model[turn]
-
-// Open is [erc.Open] for a folder that is known to hold a compact model.
-func Open(ctx context.Context, dir string, options ...erc.Option) (*Model, error) {
-	return erc.OpenAs[*Model](ctx, dir, options...)
+// Open is [erc.Open] for a folder that must hold a compact model.
+func Open(ctx context.Context, dir string, options ...erc.Option) (*erc.Model, error) {
+	return erc.OpenKind(ctx, kind, dir, options...)
 }
 
 func init() {
-	erc.Register(kind, load)
-	parts.Kinds[kind] = func(_ context.Context, files fs.FS, info erc.Info) (parts.Folder, error) {
-		n, _, err := readFolder(files, info)
-		return parts.Folder{Networks: []parts.Network{n.part()}}, err
+	erc.Register(erc.Kind{Name: kind, Open: load, Describe: describe})
+}
+
+func describe(_ context.Context, files fs.FS, info erc.Info) (erc.Contents, error) {
+	n, _, err := readFolder(files, info)
+	if err != nil {
+		return erc.Contents{}, err
 	}
+	return erc.Contents{Networks: []erc.Network{n.part()}}, nil
 }
 
 func readFolder(files fs.FS, info erc.Info) (n network, r train.Record, err error) {
@@ -46,8 +47,8 @@ func readFolder(files fs.FS, info erc.Info) (n network, r train.Record, err erro
 	return n, r, err
 }
 
-func (n network) part() parts.Network {
-	return parts.Network{File: weightsFile, Build: func() (*graph.Program, error) { return n.program(false) }}
+func (n network) part() erc.Network {
+	return erc.Network{File: weightsFile, Build: func() (*graph.Program, error) { return n.program(false) }}
 }
 
 func load(ctx context.Context, files fs.FS, info erc.Info, o erc.Options) (erc.Classifier, error) {
@@ -55,15 +56,15 @@ func load(ctx context.Context, files fs.FS, info erc.Info, o erc.Options) (erc.C
 	if err != nil {
 		return nil, err
 	}
-	runner, err := n.part().Load(ctx, o.Backend, files)
+	runner, err := parts.Load(ctx, n.part(), o.Backend, files)
 	if err != nil {
 		return nil, err
 	}
 	p := predictor{n, runner, info.Labels, record.Final().Temperature, o.Evidence}
-	return &Model{turns.NewModel(turns.Network[turn]{
+	return turns.NewModel(turns.Network[turn]{
 		Reader: n.reader(), Labels: info.Labels, Window: n.History,
 		Predict: p.predict, Cost: tokens, Budget: parts.BatchTokens(runner, batchTokens), Close: runner.Close,
-	})}, nil
+	}), nil
 }
 
 // run classifies a batch, and leaves each turn its memory.

@@ -7,11 +7,9 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"time"
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/graph"
-	"github.com/erc/erc/internal/folder"
 	"github.com/erc/erc/internal/train"
 )
 
@@ -29,18 +27,9 @@ type Job struct {
 	Teacher erc.Classifier
 
 	Backend graph.TrainingBackend
+	Out     string // the model folder to write
 
-	// Accumulate is how many passes a step's batch is divided into, to save memory; 0 means 1.
-	// The gradient is the same, so a run can resume with another value.
-	Accumulate int
-
-	Out   string // the model folder to write
-	Force bool   // replace a model that is at Out
-
-	Checkpoints     string        // a folder; Out + ".checkpoints" if empty
-	CheckpointEvery time.Duration // 10 minutes if 0
-
-	Progress func(erc.Progress) // optional
+	erc.TrainOptions
 }
 
 // Check finds the faults in a job's settings, data and Out. Train does so too; call it
@@ -52,9 +41,14 @@ func (j Job) Check() error {
 
 func (j Job) shared() train.Job {
 	return train.Job{
-		Settings: j.Settings, Metric: j.Settings.Metric, Exclude: j.Settings.Exclude, Train: j.Train, Dev: j.Dev,
-		Backend: j.Backend, Accumulate: j.Accumulate, Target: folder.Target{Dir: j.Out, Force: j.Force},
-		Checkpoints: j.Checkpoints, CheckpointEvery: j.CheckpointEvery, Progress: j.Progress,
+		Settings:     j.Settings,
+		Metric:       j.Settings.Metric,
+		Exclude:      j.Settings.Exclude,
+		Train:        j.Train,
+		Dev:          j.Dev,
+		Backend:      j.Backend,
+		Out:          j.Out,
+		TrainOptions: j.TrainOptions,
 	}
 }
 

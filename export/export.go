@@ -4,7 +4,6 @@ package export
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -17,7 +16,6 @@ import (
 	"github.com/erc/erc/backend/graph"
 	_ "github.com/erc/erc/compact" // describes its folders
 	"github.com/erc/erc/internal/folder"
-	"github.com/erc/erc/internal/parts"
 	"github.com/erc/erc/internal/tensorfile"
 	_ "github.com/erc/erc/mplp" // describes its folders
 )
@@ -55,30 +53,28 @@ func apart(dir, out string) error {
 
 // FS is [Folder] for a model at the root of files.
 func FS(ctx context.Context, files fs.FS, out string, o Options) error {
-	target := folder.Target{Dir: out, Force: o.Force}
-	if err := target.Check(); err != nil {
+	if err := erc.CheckSave(out, o.Force); err != nil {
 		return err
 	}
-	info, err := folder.Read[erc.Info](ctx, files)
+	stored, err := erc.ReadFolder(ctx, files)
 	if err != nil {
 		return err
 	}
-	var model parts.Folder
-	if describe := parts.Kinds[info.Kind]; describe != nil {
-		model, err = describe(ctx, files, info)
+	info := stored.Info
+	var model erc.Contents
+	if kind, _ := erc.LookupKind(info.Kind); kind.Describe != nil {
+		model, err = kind.Describe(ctx, files, info)
+		if err != nil {
+			return err
+		}
 	} else if o.Int8 || o.ONNX {
-		err = fmt.Errorf("a model of kind %s has no network for --int8 or --onnx", info.Kind)
-	}
-	names, listErr := folder.List(files)
-	trainedOn, readErr := folder.TrainedOn(files)
-	if err := errors.Join(err, listErr, readErr); err != nil {
-		return err
+		return fmt.Errorf("a model of kind %s has no network for --int8 or --onnx", info.Kind)
 	}
 
 	c := copying{Options: o, from: files, files: map[string]folder.Content{}}
-	for _, name := range names {
+	for name, content := range stored.Files {
 		if name != pageFile && (o.KeepText || !slices.Contains(model.Text, name)) {
-			c.files[name] = folder.Copy(files, name)
+			c.files[name] = content
 		}
 	}
 	if !o.KeepText {
@@ -92,7 +88,8 @@ func FS(ctx context.Context, files fs.FS, out string, o Options) error {
 	if o.ONNX {
 		c.files[pageFile] = func(w io.Writer) error { return page.Execute(w, pageData{info, c.lowered}) }
 	}
-	return target.Save(ctx, info, trainedOn, c.files)
+	stored.Files = c.files
+	return stored.Save(ctx, out, o.Force)
 }
 
 type copying struct {
@@ -103,7 +100,7 @@ type copying struct {
 }
 
 // network rewrites a file of weights, so that its layout is known.
-func (c *copying) network(n parts.Network) error {
+func (c *copying) network(n erc.Network) error {
 	program, err := n.Build()
 	if err != nil {
 		return err

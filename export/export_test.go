@@ -121,7 +121,7 @@ func TestRefusals(t *testing.T) {
 	for _, out := range []string{source, source + "/.", link, filepath.Join(link, "new", "inside")} {
 		require.ErrorContains(t, export.Folder(t.Context(), source, out, export.Options{Force: true}), "never changes its input")
 	}
-	require.ErrorContains(t, export.Folder(t.Context(), source, exported(t, source, export.Options{}), export.Options{}), "--force")
+	require.ErrorIs(t, export.Folder(t.Context(), source, exported(t, source, export.Options{}), export.Options{}), erc.ErrModelExists)
 	require.ErrorContains(t, export.Folder(t.Context(), source, filepath.Dir(source), export.Options{Force: true}), "never replaced")
 	require.ErrorContains(t, export.Folder(t.Context(), fixture.Path("models", "linear-format1"), t.TempDir(), export.Options{Int8: true}), "has no network")
 

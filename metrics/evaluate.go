@@ -41,7 +41,7 @@ func Evaluate(ctx context.Context, c erc.Classifier, conversations []erc.Convers
 		return nil, err
 	}
 	e := &Evaluation{Unknown: unknown}
-	if model, ok := c.(*erc.Model); ok {
+	if model, ok := c.(interface{ TrainedOn(erc.Conversation) bool }); ok {
 		for _, conversation := range conversations {
 			if model.TrainedOn(conversation) {
 				e.TrainedOn++

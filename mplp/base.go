@@ -54,11 +54,11 @@ func (t *trainer) readBase(ctx context.Context, files fs.FS) (err error) {
 // adoptStage1 checks that the base's first stage read this data in this way, and takes
 // over its record.
 func (t *trainer) adoptStage1(ctx context.Context, files fs.FS) error {
-	info, err := folder.Read[erc.Info](ctx, files)
+	stored, err := erc.ReadFolder(ctx, files)
 	if err != nil {
 		return err
 	}
-	h, err := readHeader(files, info)
+	h, err := readHeader(files, stored.Info)
 	if err != nil {
 		return err
 	}

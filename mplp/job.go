@@ -2,11 +2,9 @@ package mplp
 
 import (
 	"errors"
-	"time"
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/graph"
-	"github.com/erc/erc/internal/folder"
 	"github.com/erc/erc/internal/train"
 )
 
@@ -22,18 +20,9 @@ type Job struct {
 
 	Backend   graph.TrainingBackend
 	Retriever erc.Retriever // BM25 if nil, which Settings.BERTScore forbids
+	Out       string        // the model folder to write
 
-	// Accumulate is how many passes a step's batch is divided into, to save memory; 0 means 1.
-	// The gradient is the same, so a run can resume with another value.
-	Accumulate int
-
-	Out   string // the model folder to write
-	Force bool   // replace a model that is at Out
-
-	Checkpoints     string        // a folder; Out + ".checkpoints" if empty
-	CheckpointEvery time.Duration // 10 minutes if 0
-
-	Progress func(erc.Progress) // optional
+	erc.TrainOptions
 }
 
 // Check finds the faults in a job's settings, data and Out. Train does so too; call it
@@ -53,8 +42,13 @@ func (j Job) data() (train.Data, error) {
 
 func (j Job) shared() train.Job {
 	return train.Job{
-		Settings: j.Settings, Metric: j.Settings.Metric, Exclude: j.Settings.Exclude, Train: j.Train, Dev: j.Dev,
-		Backend: j.Backend, Accumulate: j.Accumulate, Target: folder.Target{Dir: j.Out, Force: j.Force},
-		Checkpoints: j.Checkpoints, CheckpointEvery: j.CheckpointEvery, Progress: j.Progress,
+		Settings:     j.Settings,
+		Metric:       j.Settings.Metric,
+		Exclude:      j.Settings.Exclude,
+		Train:        j.Train,
+		Dev:          j.Dev,
+		Backend:      j.Backend,
+		Out:          j.Out,
+		TrainOptions: j.TrainOptions,
 	}
 }

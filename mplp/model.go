@@ -19,11 +19,8 @@ func inferenceBatch(r graph.Runner) int {
 	return max(1, parts.BatchTokens(r, usual*tokens)/tokens)
 }
 
-// A Model is a trained MPLP. It is an [erc.Classifier], an [erc.BulkClassifier], an
-// [erc.Stepper], an [erc.Resumer] and an io.Closer. Concurrent calls share batches.
-type Model struct{ *classifier }
-
-type classifier = turns.Model[turn]
+// Model is the handle that [Open] returns. Concurrent calls on it share batches.
+type Model = erc.Model
 
 type predictor struct {
 	layout      *layout
@@ -34,15 +31,15 @@ type predictor struct {
 	experience  *experience     // may be nil
 }
 
-func (p *predictor) model() *Model {
+func (p *predictor) model() *turns.Model[turn] {
 	window := p.layout.Context
 	if p.layout.usesHistory() {
 		window += p.layout.History // the oldest turn of the prompt has its context too
 	}
-	return &Model{turns.NewModel(turns.Network[turn]{
+	return turns.NewModel(turns.Network[turn]{
 		Reader: p.layout.reader(), Labels: p.labels, Window: window,
 		Predict: p.predict, Cost: func(*turns.Target[turn]) int { return 1 }, Budget: inferenceBatch(p.stages[0]), Close: p.close,
-	})}
+	})
 }
 
 func (p *predictor) predict(ctx context.Context, targets []*turns.Target[turn]) error {

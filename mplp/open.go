@@ -39,19 +39,20 @@ func readHeader(files fs.FS, info erc.Info) (h header, err error) {
 }
 
 func init() {
-	parts.Kinds[kind] = describe
-	erc.Register(kind, func(ctx context.Context, files fs.FS, info erc.Info, o erc.Options) (erc.Classifier, error) {
-		p := &predictor{labels: info.Labels, evidence: o.Evidence}
-		if err := p.load(ctx, files, info, o); err != nil {
-			return nil, errors.Join(err, p.close())
-		}
-		return p.model(), nil
-	})
+	erc.Register(erc.Kind{Name: kind, Open: load, Describe: describe})
 }
 
-// Open is [erc.Open] for a folder that is known to hold MPLP.
-func Open(ctx context.Context, dir string, options ...erc.Option) (*Model, error) {
-	return erc.OpenAs[*Model](ctx, dir, options...)
+// Open is [erc.Open] for a folder that must hold MPLP.
+func Open(ctx context.Context, dir string, options ...erc.Option) (*erc.Model, error) {
+	return erc.OpenKind(ctx, kind, dir, options...)
+}
+
+func load(ctx context.Context, files fs.FS, info erc.Info, o erc.Options) (erc.Classifier, error) {
+	p := &predictor{labels: info.Labels, evidence: o.Evidence}
+	if err := p.load(ctx, files, info, o); err != nil {
+		return nil, errors.Join(err, p.close())
+	}
+	return p.model(), nil
 }
 
 func (p *predictor) load(ctx context.Context, files fs.FS, info erc.Info, o erc.Options) error {
@@ -72,21 +73,21 @@ func (p *predictor) load(ctx context.Context, files fs.FS, info erc.Info, o erc.
 		}
 	}
 	for i, n := range p.layout.parts() {
-		if p.stages[i], err = n.Load(ctx, o.Backend, files); err != nil {
+		if p.stages[i], err = parts.Load(ctx, n, o.Backend, files); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (n network) parts() []parts.Network {
-	return []parts.Network{
+func (n network) parts() []erc.Network {
+	return []erc.Network{
 		{File: stage1File, Build: func() (*graph.Program, error) { return n.stage1(false) }},
 		{File: stage2File, Build: func() (*graph.Program, error) { return n.stage2(false) }},
 	}[:2-n.count(Stage1Only)]
 }
 
-func describe(ctx context.Context, files fs.FS, info erc.Info) (f parts.Folder, err error) {
+func describe(ctx context.Context, files fs.FS, info erc.Info) (f erc.Contents, err error) {
 	h, err := readHeader(files, info)
 	if err != nil {
 		return f, err

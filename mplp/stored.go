@@ -14,7 +14,6 @@ import (
 	"github.com/erc/erc"
 	"github.com/erc/erc/internal/bertscore"
 	"github.com/erc/erc/internal/folder"
-	"github.com/erc/erc/internal/parts"
 	"github.com/erc/erc/internal/tensorfile"
 	"github.com/erc/erc/retriever"
 )
@@ -91,7 +90,7 @@ func (x *experience) indexFiles() map[string]folder.Content {
 	return files
 }
 
-func describeExperience(ctx context.Context, files fs.FS, trainedWith string) (f parts.Folder, err error) {
+func describeExperience(ctx context.Context, files fs.FS, trainedWith string) (f erc.Contents, err error) {
 	x, err := readExperience(files)
 	if err != nil {
 		return f, err

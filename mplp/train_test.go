@@ -150,7 +150,7 @@ func TestDivergingKeepsTheLastGoodCheckpoint(t *testing.T) {
 	j.Settings.Rate, j.CheckpointEvery = 1e30, time.Nanosecond
 	_, err := Train(t.Context(), j)
 	require.ErrorIs(t, err, graph.ErrNotFinite)
-	require.ErrorContains(t, err, "lower --rate")
+	require.ErrorIs(t, err, erc.ErrDiverged)
 	assert.NoDirExists(t, j.Out)
 
 	states, err := filepath.Glob(j.Out + ".checkpoints/*.safetensors")
@@ -395,7 +395,10 @@ func TestAccumulatingFitsASmallCardAndChangesNoGradient(t *testing.T) {
 	})
 	j := job(smallCard{backends.Torch(torch.Float32)}, base)
 	_, err := Train(t.Context(), j)
-	require.ErrorContains(t, err, "stage 2: the device ran out of memory: lower the size of a pass with --accumulate 2")
+	require.ErrorContains(t, err, "stage 2: the device ran out of memory")
+	var memory *erc.MemoryError
+	require.ErrorAs(t, err, &memory)
+	assert.Equal(t, 2, memory.Accumulate)
 
 	j.Accumulate, j.Progress = 3, func(p erc.Progress) { assert.NotEqual(t, "stage 1", p.Task, "its checkpoint is kept") }
 	want := curve(job(torch.Backend{Threads: 1}, base))

@@ -41,7 +41,7 @@ func (m *Model) Save(ctx context.Context, dir string, force bool) error {
 	s := m.settings
 	info := erc.Info{Kind: kind, Labels: m.labels, Seed: s.Seed, Metric: string(s.Metric), DevScore: m.dev.Score, Settings: settings}
 	files := map[string]folder.Content{calibrationFile: folder.JSON(calibration{m.dev.Temperature}), tableFile: m.writeTable}
-	return folder.Target{Dir: dir, Force: force}.Save(ctx, info, m.trainedOn, files)
+	return erc.Folder{Info: info, Files: files, TrainedOn: m.trainedOn}.Save(ctx, dir, force)
 }
 
 func (m *Model) writeTable(w io.Writer) error {
@@ -85,7 +85,13 @@ func (m *Model) writeTable(w io.Writer) error {
 	return nil
 }
 
-func init() { erc.Register(kind, load) }
+func init() { erc.Register(erc.Kind{Name: kind, Open: load}) }
+
+// TrainedOn reports whether [Train] was given a conversation with c's [erc.Conversation.Fingerprint].
+func (m *Model) TrainedOn(c erc.Conversation) bool {
+	_, found := slices.BinarySearch(m.trainedOn, c.Fingerprint())
+	return found
+}
 
 // Open is [erc.Open] for a folder that is known to hold an n-gram model.
 func Open(ctx context.Context, dir string, options ...erc.Option) (*Model, error) {

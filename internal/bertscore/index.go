@@ -90,9 +90,9 @@ func (x *Index) cosineProgram() (*graph.Program, error) {
 }
 
 // Networks describes the encoder and the corpus of a saved index.
-func Networks(files fs.FS) ([]parts.Network, error) { return new(Index).read(files) }
+func Networks(files fs.FS) ([]erc.Network, error) { return new(Index).read(files) }
 
-func (x *Index) read(files fs.FS) (_ []parts.Network, err error) {
+func (x *Index) read(files fs.FS) (_ []erc.Network, err error) {
 	var l layout
 	if err := folder.ReadJSON(files, layoutFile, &l); err != nil {
 		return nil, err
@@ -101,7 +101,7 @@ func (x *Index) read(files fs.FS) (_ []parts.Network, err error) {
 		return nil, fmt.Errorf("%s is damaged", layoutFile)
 	}
 	x.bert, err = ReadEncoder(files, l.Layer)
-	return []parts.Network{
+	return []erc.Network{
 		{File: encoderFile, Build: func() (*graph.Program, error) { return encoderProgram(x.bert) }},
 		{File: corpusFile, Build: x.cosineProgram},
 	}, err
@@ -113,10 +113,10 @@ func Load(ctx context.Context, b erc.Backend, files fs.FS) (_ *Index, err error)
 	defer x.closeOn(&err)
 	networks, err := x.read(files)
 	if err == nil {
-		x.encoder, err = networks[0].Load(ctx, b, files)
+		x.encoder, err = parts.Load(ctx, networks[0], b, files)
 	}
 	if err == nil {
-		x.cosines, err = networks[1].Load(ctx, b, files)
+		x.cosines, err = parts.Load(ctx, networks[1], b, files)
 	}
 	return x, err
 }

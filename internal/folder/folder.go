@@ -1,67 +1,80 @@
-// Package folder reads and writes model folders: a manifest, and the files whose
-// checksums it lists.
+// Package folder reads and writes model folders. A folder has a manifest, erc.json, and
+// the files whose checksums the manifest lists.
 package folder
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// Format is the newest version of a model folder that this code reads, and the one
-// that it writes.
-const Format = 1
-
-const (
-	manifestFile  = "erc.json"
-	trainedOnFile = "trained-on.bin" // sorted little-endian uint64 fingerprints
+// Package erc exports these errors, and says what each means.
+var (
+	ErrNotModel    = errors.New("not a model folder")
+	ErrTooNew      = errors.New("upgrade erc")
+	ErrModelExists = errors.New("already holds a model")
+	ErrDestination = errors.New("cannot save a model")
 )
 
-// A manifest's Model is an erc.Info; that package imports this one.
-type manifest[Info any] struct {
-	Format int            `json:"format"`
-	Model  Info           `json:"model"`
-	Files  map[string]Sum `json:"files"`
+// trainedOnFile holds sorted fingerprints, as little-endian uint64 values.
+const trainedOnFile = "trained-on.bin"
+
+// Stored describes a folder whose files have been verified. Info stands for erc.Info,
+// which this package cannot import.
+type Stored[Info any] struct {
+	Format    int
+	Info      Info
+	Names     []string // of the kind's own files, sorted
+	TrainedOn []uint64 // the sorted fingerprints of the training conversations
+	Digest    string   // changes with anything in the folder
 }
 
-func readManifest[Info any](files fs.FS) (m manifest[Info], err error) {
-	err = ReadJSON(files, manifestFile, &m)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return m, fmt.Errorf("not a model folder, as `erc train --out` makes: %w", err)
-	case m.Format > Format:
-		return m, fmt.Errorf("the folder has format %d and this erc reads up to %d: upgrade erc", m.Format, Format)
-	case err == nil && (m.Format < 1 || len(m.Files) == 0):
-		return m, fmt.Errorf("%s is damaged: it lacks the format or the list of files", manifestFile)
-	}
-	return m, err
-}
-
-// Read verifies every file, and returns the model's description.
-func Read[Info any](ctx context.Context, files fs.FS) (info Info, err error) {
-	m, err := readManifest[Info](files)
+// Load verifies every file of a folder, and describes it.
+func Load[Info any](ctx context.Context, files fs.FS) (Stored[Info], error) {
+	m, err := readManifest(files)
 	if err != nil {
-		return info, err
+		return Stored[Info]{}, err
 	}
-	var g errgroup.Group
-	g.SetLimit(runtime.GOMAXPROCS(0))
-	for name, sum := range m.Files {
-		g.Go(func() error { return sum.Verify(ctx, files, name) })
+	stored := Stored[Info]{Format: m.Format, Names: m.ownFiles(), Digest: m.name()}
+	if err := m.decodeModel(&stored.Info); err != nil {
+		return Stored[Info]{}, err
 	}
-	if err := g.Wait(); ctx.Err() != nil {
-		return info, ctx.Err()
-	} else if err != nil {
-		return info, fmt.Errorf("%w; copy the folder again, or train again", err)
+	if err := verifyAll(ctx, files, m.Files); err != nil {
+		return Stored[Info]{}, err
 	}
-	return m.Model, nil
+	stored.TrainedOn, err = TrainedOn(files)
+	if err != nil {
+		return Stored[Info]{}, err
+	}
+	return stored, nil
+}
+
+// Read is [Load] for a caller that wants only the model's description.
+func Read[Info any](ctx context.Context, files fs.FS) (Info, error) {
+	stored, err := Load[Info](ctx, files)
+	return stored.Info, err
+}
+
+func verifyAll(ctx context.Context, files fs.FS, sums map[string]Sum) error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for name, sum := range sums {
+		group.Go(func() error { return sum.Verify(ctx, files, name) })
+	}
+	err := group.Wait()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err != nil {
+		return fmt.Errorf("%w; copy the folder again, or train again", err)
+	}
+	return nil
 }
 
 // IsModel reports whether files has a manifest, sound or not.
@@ -70,17 +83,13 @@ func IsModel(files fs.FS) bool {
 	return err == nil
 }
 
-// ManifestDigest names a model by its description and its files' checksums.
-func ManifestDigest(files fs.FS) (string, error) {
-	manifest, err := fs.ReadFile(files, manifestFile)
-	return fmt.Sprintf("%.12x", sha256.Sum256(manifest)), err
-}
-
 // List returns the sorted names of a model's files, without the two that every folder has.
 func List(files fs.FS) ([]string, error) {
-	m, err := readManifest[any](files)
-	delete(m.Files, trainedOnFile)
-	return slices.Sorted(maps.Keys(m.Files)), err
+	m, err := readManifest(files)
+	if err != nil {
+		return nil, err
+	}
+	return m.ownFiles(), nil
 }
 
 // TrainedOn returns the sorted fingerprints of a model's training conversations.
@@ -90,6 +99,12 @@ func TrainedOn(files fs.FS) ([]uint64, error) {
 		return nil, err
 	}
 	fingerprints := make([]uint64, len(data)/8)
-	_, err = binary.Decode(data, binary.LittleEndian, fingerprints)
-	return fingerprints, err
+	used, err := binary.Decode(data, binary.LittleEndian, fingerprints)
+	if err != nil {
+		return nil, err
+	}
+	if used != len(data) || !slices.IsSorted(fingerprints) {
+		return nil, fmt.Errorf("%s is damaged: it is not a sorted list of fingerprints", trainedOnFile)
+	}
+	return fingerprints, nil
 }

@@ -44,22 +44,22 @@ func (t Target) Check() error {
 	}
 	entries, err := os.ReadDir(path)
 	if err != nil {
-		return fmt.Errorf("cannot save a model as %s; choose another --out: %w", t.Dir, err)
+		return fmt.Errorf("%w as %s: %w", ErrDestination, t.Dir, err)
 	}
 	if len(entries) == 0 {
 		return nil
 	}
-	m, err := readManifest[any](os.DirFS(path))
+	m, err := parseManifest(os.DirFS(path))
 	if err != nil {
-		return fmt.Errorf("%s is neither empty nor a model that this erc reads, so it is never replaced: choose another --out", t.Dir)
+		return fmt.Errorf("%w as %s: it is neither empty nor a model that this erc reads, so it is never replaced", ErrDestination, t.Dir)
 	}
 	for _, e := range entries {
 		if _, listed := m.Files[e.Name()]; !listed && e.Name() != manifestFile || e.IsDir() {
-			return fmt.Errorf("%s holds %s, which is no part of the model: move it away, or choose another --out", t.Dir, e.Name())
+			return fmt.Errorf("%w as %s: it holds %s, which is no part of the model there", ErrDestination, t.Dir, e.Name())
 		}
 	}
 	if !t.Force {
-		return fmt.Errorf("%s already holds a model: pass --force to replace it, or choose another --out", t.Dir)
+		return fmt.Errorf("%s %w", t.Dir, ErrModelExists)
 	}
 	return nil
 }
@@ -78,15 +78,24 @@ func (t Target) Save(ctx context.Context, info any, trainedOn []uint64, files ma
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(draft)) }()
 
-	files = maps.Clone(files)
+	for name := range files {
+		if err := checkName(name); err != nil {
+			return err
+		}
+	}
+	files = maps.Collect(maps.All(files))
 	files[trainedOnFile] = func(w io.Writer) error {
 		return binary.Write(w, binary.LittleEndian, slices.Compact(slices.Sorted(slices.Values(trainedOn))))
 	}
-	m := manifest[any]{Format: Format, Model: info, Files: map[string]Sum{}}
+	sums := map[string]Sum{}
 	for name, content := range files {
-		if m.Files[name], err = WriteFile(ctx, filepath.Join(draft, name), content); err != nil {
+		if sums[name], err = WriteFile(ctx, filepath.Join(draft, name), content); err != nil {
 			return err
 		}
+	}
+	m, err := newManifest(info, sums)
+	if err != nil {
+		return err
 	}
 	if _, err := WriteFile(ctx, filepath.Join(draft, manifestFile), JSON(m)); err != nil {
 		return err

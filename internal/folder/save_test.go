@@ -32,7 +32,7 @@ func TestAModelIsReplacedOnlyByForce(t *testing.T) {
 	dir := filepath.Join(parent, "model")
 	require.NoError(t, os.Mkdir(dir, 0o700))
 	require.NoError(t, save(t, folder.Target{Dir: dir}, "first"))
-	require.ErrorContains(t, save(t, folder.Target{Dir: dir}, "second"), "--force")
+	require.ErrorIs(t, save(t, folder.Target{Dir: dir}, "second"), folder.ErrModelExists)
 	assert.Equal(t, "first", saved(t, dir))
 
 	link := filepath.Join(t.TempDir(), "latest")
@@ -50,7 +50,7 @@ func TestNothingElseIsEverReplaced(t *testing.T) {
 	require.NoError(t, save(t, folder.Target{Dir: model}, "first"))
 	require.NoError(t, os.WriteFile(filepath.Join(model, "README"), nil, 0o600))
 	for _, name := range []string{"file", "notes", "other", "model", "."} {
-		require.ErrorContains(t, save(t, folder.Target{Dir: filepath.Join(dir, name), Force: true}, "second"), "another --out", name)
+		require.ErrorIs(t, save(t, folder.Target{Dir: filepath.Join(dir, name), Force: true}, "second"), folder.ErrDestination, name)
 	}
 	for _, name := range []string{"file", "notes/a.txt", "other/erc.json", "model/README"} {
 		assert.FileExists(t, filepath.Join(dir, name))

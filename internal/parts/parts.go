@@ -1,5 +1,4 @@
-// Package parts describes the networks in a model folder, so that one definition serves
-// both opening and exporting it.
+// Package parts loads and closes the networks of a model.
 package parts
 
 import (
@@ -10,18 +9,11 @@ import (
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/cpu"
 	"github.com/erc/erc/backend/graph"
-	"github.com/erc/erc/internal/folder"
 	"github.com/erc/erc/internal/tensorfile"
 )
 
-// A Network is a program and the safetensors file that has its weights.
-type Network struct {
-	File  string
-	Build func() (*graph.Program, error)
-}
-
-// Load runs the network on b, or on the default backend if b is nil.
-func (n Network) Load(ctx context.Context, b erc.Backend, files fs.FS) (graph.Runner, error) {
+// Load puts a network on b, or on the default backend if b is nil.
+func Load(ctx context.Context, n erc.Network, b erc.Backend, files fs.FS) (graph.Runner, error) {
 	program, err := n.Build()
 	if err != nil {
 		return nil, err
@@ -59,15 +51,3 @@ func Close(runners ...graph.Runner) (err error) {
 	}
 	return err
 }
-
-// A Folder is what export must know of a model.
-type Folder struct {
-	Networks []Network // the model's own, and its retriever's
-	Text     []string  // files that hold training text
-	// Instead is the files that a copy without the text needs in their place.
-	Instead map[string]folder.Content
-}
-
-// Kinds has a describer for each kind of model that has networks. A model's package
-// adds its own when it is imported.
-var Kinds = map[string]func(context.Context, fs.FS, erc.Info) (Folder, error){}

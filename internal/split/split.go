@@ -3,7 +3,6 @@ package split
 
 import (
 	"cmp"
-	"errors"
 	"math/rand/v2"
 	"slices"
 
@@ -90,7 +89,7 @@ func HoldOut(conversations []erc.Conversation) (train, dev []erc.Conversation, e
 		}
 	}
 	if len(dev) == 0 {
-		return nil, nil, errors.New("no conversation can be held out as dev data without losing a label: add conversations, or give --dev")
+		return nil, nil, erc.ErrNeedsDev
 	}
 	for i, c := range conversations {
 		if !held[i] {

@@ -42,5 +42,5 @@ func TestHoldOutOfVeryLittle(t *testing.T) {
 	assert.Equal(t, corpus("a"), dev)
 
 	_, _, err = split.HoldOut(corpus("ab"))
-	assert.ErrorContains(t, err, "give --dev")
+	assert.ErrorIs(t, err, erc.ErrNeedsDev)
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/erc/erc"
 	"github.com/erc/erc/internal/folder"
 	"github.com/erc/erc/internal/tensorfile"
 )
@@ -24,6 +25,9 @@ const (
 	ledgerDraft = "checkpoints.draft"
 	lockFile    = "checkpoints.lock"
 )
+
+// checkpointFormat changes when a run can no longer resume from older checkpoints.
+const checkpointFormat = "1"
 
 // tensorFile matches the names that Checkpoints gives its files. It deletes no others.
 var tensorFile = regexp.MustCompile(`^checkpoint-[A-Z2-7]{26}\.safetensors$`)
@@ -76,7 +80,7 @@ func OpenCheckpoints(ctx context.Context, dir string, id Identity) (*Checkpoints
 	if locked, err := c.lock.TryLock(); err != nil {
 		return nil, folder.WriteError(err)
 	} else if !locked {
-		return nil, fmt.Errorf("another run is training in %s: wait for it, or choose another --out", dir)
+		return nil, fmt.Errorf("%s: %w", dir, erc.ErrCheckpointsInUse)
 	}
 	if err := c.load(ctx, id); ctx.Err() != nil {
 		return nil, errors.Join(ctx.Err(), c.lock.Close())

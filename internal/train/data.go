@@ -129,12 +129,13 @@ func (d Data) Score(scores [][]float32) (v Verdict, err error) {
 	return v, err
 }
 
-// Fingerprints returns that of each conversation.
+// Fingerprints returns the conversations' fingerprints, sorted.
 func Fingerprints(conversations []erc.Conversation) []uint64 {
 	list := make([]uint64, len(conversations))
 	for i, c := range conversations {
 		list[i] = c.Fingerprint()
 	}
+	slices.Sort(list)
 	return list
 }
 

@@ -1,7 +1,6 @@
 package train
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,30 +17,39 @@ import (
 	"github.com/erc/erc/metrics"
 )
 
-// A Job is what training any neural model is given. Each model's own Job documents the fields.
-type Job struct {
-	Settings   interface{ Check() error }
-	Metric     metrics.Metric
-	Exclude    []string
-	Train, Dev []erc.Conversation
+const (
+	maxAccumulate          = 4096
+	defaultCheckpointEvery = 10 * time.Minute
+)
 
-	Backend         graph.TrainingBackend
-	Accumulate      int
-	Target          folder.Target
-	Checkpoints     string
-	CheckpointEvery time.Duration
-	Progress        func(erc.Progress)
+// Settings are a model's own settings, which marshal to a JSON object.
+type Settings interface{ Check() error }
+
+// A Job is what training any neural model is given.
+type Job struct {
+	Settings    Settings
+	Computation erc.Computation // saved with the model; checkpoints from another are refused
+	Metric      metrics.Metric
+	Exclude     []string
+	Train, Dev  []erc.Conversation
+	Backend     graph.TrainingBackend
+	Out         string
+
+	erc.TrainOptions
 }
 
-// Data finds the faults in a job's settings, data and target.
+// Data finds the faults in a job's settings, data and destination, and returns the data.
 func (j Job) Data() (Data, error) {
-	if err := errors.Join(j.Settings.Check(), Within("accumulate", j.Accumulate, 0, 4096)); err != nil {
+	if err := j.Settings.Check(); err != nil {
+		return Data{}, err
+	}
+	if err := Within("accumulate", j.Accumulate, 0, maxAccumulate); err != nil {
 		return Data{}, err
 	}
 	if j.Backend == nil {
 		return Data{}, errors.New("training needs a backend, such as torch.Backend{}")
 	}
-	if err := j.Target.Check(); err != nil {
+	if err := erc.CheckSave(j.Out, j.Force); err != nil {
 		return Data{}, err
 	}
 	if _, err := j.checkpointDir(); err != nil {
@@ -51,15 +59,22 @@ func (j Job) Data() (Data, error) {
 }
 
 func (j Job) checkpointDir() (string, error) {
-	out, err := j.Target.Path()
-	if err != nil || j.Checkpoints == "" {
-		return out + ".checkpoints", err
+	out, err := folder.Target{Dir: j.Out}.Path()
+	if err != nil {
+		return "", err
+	}
+	if j.Checkpoints == "" {
+		return out + ".checkpoints", nil
 	}
 	dir, err := folder.Target{Dir: j.Checkpoints}.Path()
-	if sep := string(filepath.Separator); err == nil && strings.HasPrefix(dir+sep, out+sep) {
-		err = fmt.Errorf("the checkpoints cannot be inside %s, which is replaced whole: choose another folder", j.Target.Dir)
+	if err != nil {
+		return "", err
 	}
-	return dir, err
+	const separator = string(filepath.Separator)
+	if strings.HasPrefix(dir+separator, out+separator) {
+		return "", fmt.Errorf("the checkpoints cannot be inside %s, which is replaced whole: choose another folder", j.Out)
+	}
+	return dir, nil
 }
 
 // Report calls Progress, if there is one.
@@ -69,36 +84,77 @@ func (j Job) Report(p erc.Progress) {
 	}
 }
 
-// Start locks the checkpoints, which the caller closes. more is what else decides the
-// result, beside the settings and the data.
+// Start locks the checkpoints, which the caller closes. more is whatever else decides the
+// result, besides the settings and the data.
 func (j Job) Start(ctx context.Context, d Data, r Record, more Identity) (Loop, error) {
 	if len(j.Dev) == 0 {
 		j.Report(erc.Progress{Note: fmt.Sprintf("holding out %d of %d conversations as dev data", len(d.Dev), len(j.Train))})
 	}
-	id := Identity{"the training data": r.TrainDigest, "the dev data": r.DevDigest, "the format": fmt.Sprint(folder.Format)}
-	maps.Copy(id, more)
-	var settings map[string]json.RawMessage
-	text, err := json.Marshal(j.Settings)
-	if err := cmp.Or(err, json.Unmarshal(text, &settings)); err != nil {
+	id, err := j.identity(r)
+	if err != nil {
 		return Loop{}, err
 	}
-	for name, value := range settings {
-		id[strings.ReplaceAll(name, "_", "-")] = string(value) // as its flag is called
-	}
-	l := Loop{Backend: j.Backend, Passes: max(1, j.Accumulate), Every: cmp.Or(j.CheckpointEvery, 10*time.Minute), Progress: j.Report}
+	maps.Copy(id, more)
 	dir, err := j.checkpointDir()
-	if err == nil {
-		l.Checkpoints, err = OpenCheckpoints(ctx, dir, id)
+	if err != nil {
+		return Loop{}, err
 	}
-	return l, err
+	checkpoints, err := OpenCheckpoints(ctx, dir, id)
+	if err != nil {
+		return Loop{}, err
+	}
+	loop := Loop{
+		Backend:     j.Backend,
+		Passes:      max(1, j.Accumulate),
+		Checkpoints: checkpoints,
+		Every:       j.CheckpointEvery,
+		Progress:    j.Report,
+	}
+	if loop.Every == 0 {
+		loop.Every = defaultCheckpointEvery
+	}
+	return loop, nil
 }
 
-// Save writes the model's files with the record and the settings. info needs only its kind and seed.
-func (j Job) Save(ctx context.Context, info erc.Info, d Data, r Record, files map[string]folder.Content) (err error) {
-	info.Labels, info.Metric, info.DevScore = d.Labels, string(j.Metric), r.Final().Score
-	if info.Settings, err = json.Marshal(j.Settings); err != nil {
+// identity lists the data and the settings, which a checkpoint must share to be resumed.
+func (j Job) identity(r Record) (Identity, error) {
+	id := Identity{
+		"the training data": r.TrainDigest,
+		"the dev data":      r.DevDigest,
+		"the format":        checkpointFormat,
+	}
+	if c := j.Computation; c.Version != 0 {
+		id["the computation"] = fmt.Sprintf("version %d %s", c.Version, c.Details)
+	}
+	text, err := json.Marshal(j.Settings)
+	if err != nil {
+		return nil, err
+	}
+	var settings map[string]json.RawMessage
+	if err := json.Unmarshal(text, &settings); err != nil {
+		return nil, err
+	}
+	for name, value := range settings {
+		id[strings.ReplaceAll(name, "_", "-")] = string(value) // as other errors spell a setting's name
+	}
+	return id, nil
+}
+
+// Save writes the model's files, with the record of training and the settings. The caller
+// fills in only the kind and the seed of info.
+func (j Job) Save(ctx context.Context, info erc.Info, d Data, r Record, files map[string]folder.Content) error {
+	settings, err := json.Marshal(j.Settings)
+	if err != nil {
 		return err
 	}
-	files[RecordFile], files[CurvesFile] = folder.JSON(r), func(w io.Writer) error { return r.writeCurves(w, info.Metric) }
-	return j.Target.Save(ctx, info, Fingerprints(d.Train), files)
+	info.Labels = d.Labels
+	info.Metric = string(j.Metric)
+	info.DevScore = r.Final().Score
+	info.Settings = settings
+	info.Computation = j.Computation
+
+	files[RecordFile] = folder.JSON(r)
+	files[CurvesFile] = func(w io.Writer) error { return r.writeCurves(w, info.Metric) }
+	model := erc.Folder{Info: info, Files: files, TrainedOn: Fingerprints(d.Train)}
+	return model.Save(ctx, j.Out, j.Force)
 }

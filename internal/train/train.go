@@ -181,20 +181,22 @@ func (r *run) random(purpose string, n int) *rand.Rand {
 	return rand.New(rand.NewPCG(r.Seed, h.Sum64()))
 }
 
+// explain adds the stage's name to an error, and gives a type to those that have a remedy.
 func (r *run) explain(err error) error {
+	started := r.trainer != nil
 	switch {
-	case errors.Is(err, graph.ErrOutOfMemory) && r.trainer == nil:
-		return fmt.Errorf("%s: %w: the model itself does not fit, so use a smaller --base or another --device", r.Name, err)
+	case errors.Is(err, graph.ErrOutOfMemory) && !started:
+		return fmt.Errorf("%s: %w", r.Name, &erc.MemoryError{Err: err})
 	case errors.Is(err, graph.ErrOutOfMemory):
-		return fmt.Errorf("%s: %w: lower the size of a pass with --accumulate %d, which resumes from any checkpoint, or lower --batch-size", r.Name, err, 2*r.Passes)
-	case r.trainer == nil:
+		return fmt.Errorf("%s: %w", r.Name, &erc.MemoryError{Accumulate: 2 * r.Passes, Err: err})
+	case !started:
 		return err
 	case !errors.Is(err, graph.ErrNotFinite):
 		return fmt.Errorf("%s: %w", r.Name, err)
 	}
-	fix := "train again with a lower --rate"
-	if !r.Checkpoints.empty() {
-		fix = fmt.Sprintf("the last good checkpoint is kept in %s; move that away and %s", r.Checkpoints.dir, fix)
+	err = fmt.Errorf("%s %w by step %d (%w)", r.Name, erc.ErrDiverged, r.at.Step, err)
+	if r.Checkpoints.empty() {
+		return err
 	}
-	return fmt.Errorf("%s diverged by step %d (%w): %s", r.Name, r.at.Step, err, fix)
+	return fmt.Errorf("%w; the last good checkpoint is kept in %s, so move that away before training with other settings", err, r.Checkpoints.dir)
 }

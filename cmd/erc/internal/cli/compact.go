@@ -44,8 +44,8 @@ func (c *compactFlags) trainer(goal mplp.Settings, n *neuralFlags, status *statu
 	}
 	return func(ctx context.Context, t task) (outcome, error) {
 		j := compact.Job{
-			Settings: s, Train: t.train, Dev: t.dev, Base: pretrained.Files(), Backend: backend, Accumulate: n.accumulate,
-			Out: t.out, Force: t.force, Checkpoints: n.checkpoints, CheckpointEvery: n.every, Progress: status.report,
+			Settings: s, Train: t.train, Dev: t.dev, Base: pretrained.Files(), Backend: backend,
+			Out: t.out, TrainOptions: erc.TrainOptions{Force: t.force, Accumulate: n.accumulate, Checkpoints: n.checkpoints, CheckpointEvery: n.every, Progress: status.report},
 		}
 		if err := cmp.Or(j.Check(), try(ctx, backend)); err != nil {
 			return outcome{}, err

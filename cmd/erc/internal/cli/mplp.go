@@ -66,8 +66,8 @@ func (m *mplpFlags) trainer(s mplp.Settings, n *neuralFlags, status *status) (tr
 	}
 	return func(ctx context.Context, t task) (outcome, error) {
 		j := mplp.Job{
-			Settings: s, Train: t.train, Dev: t.dev, Stage1: m.stage1, Backend: backend, Accumulate: n.accumulate, Retriever: m.retriever.bm25,
-			Out: t.out, Force: t.force, Checkpoints: n.checkpoints, CheckpointEvery: n.every, Progress: status.report,
+			Settings: s, Train: t.train, Dev: t.dev, Stage1: m.stage1, Backend: backend, Retriever: m.retriever.bm25,
+			Out: t.out, TrainOptions: erc.TrainOptions{Force: t.force, Accumulate: n.accumulate, Checkpoints: n.checkpoints, CheckpointEvery: n.every, Progress: status.report},
 		}
 		if err := m.prepare(ctx, &j, cmp.Or(n.base, defaultBase), status); err != nil {
 			return outcome{}, err
