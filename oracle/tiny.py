@@ -9,7 +9,7 @@ from reference import MPLP, Optimiser, Turn, read_turns, retrieve
 from safetensors.torch import save_file
 from tokenizers import ByteLevelBPETokenizer
 from torch import Tensor
-from transformers import BartConfig, BartModel
+from transformers import BartConfig, BartModel, BertModel
 
 TESTDATA = Path(__file__).parent.parent / "testdata"
 BASE, PARITY = TESTDATA / "tiny-bart", TESTDATA / "parity"
@@ -83,6 +83,17 @@ def make_pickles() -> None:
     save_file({name: t.clone().contiguous() for name, t in tensors.items()}, folder / "same.safetensors")
 
 
+def make_checkpoints() -> None:
+    """Saves whole models as facebook/bart-large is saved: in float16, with tied storages and no prefix."""
+    bart: Any = BartModel.from_pretrained(BASE)
+    bert: Any = BertModel.from_pretrained(TESTDATA / "tiny-bert", add_pooling_layer=False)
+    for name, model in {"bart": bart, "bert": bert}.items():
+        state = model.half().state_dict()
+        state["encoder.version"] = torch.tensor([2.0])  # as fairseq's models have
+        torch.save(state, TESTDATA / "weights" / f"{name}-zip.bin")
+        torch.save(state, TESTDATA / "weights" / f"{name}-legacy.bin", _use_new_zipfile_serialization=False)
+
+
 def main() -> None:
     torch.manual_seed(1)
     turns = read_turns(PARITY / "conversations.jsonl")
@@ -99,6 +110,7 @@ def main() -> None:
         expected |= as_in_go(fresh(ablation).stage2(labelled), f"{ablation}/")
     save_file(expected, PARITY / "expected.safetensors")
     (PARITY / "glosses.json").write_text(json.dumps(GLOSSES) + "\n")
+    make_checkpoints()
 
 
 if __name__ == "__main__":
