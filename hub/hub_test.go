@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -20,6 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/erc/erc/hub"
+	"github.com/erc/erc/internal/fixture"
 )
 
 func Example() {
@@ -42,7 +44,8 @@ type mock struct {
 	mu      sync.Mutex
 	files   map[string]string
 	storage func(w http.ResponseWriter, r *http.Request, content string)
-	seen    []string // each GET's file, range and token
+	gate    func(w http.ResponseWriter, r *http.Request) (answered bool) // stands before the hub, if set
+	seen    []string                                                     // each GET's file, range and token
 }
 
 func serve(w http.ResponseWriter, r *http.Request, content string) {
@@ -68,6 +71,9 @@ func newMock(t *testing.T) *mock {
 	m.hubServer = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
+		if m.gate != nil && m.gate(w, r) {
+			return
+		}
 		name := path.Base(r.URL.Path)
 		content, ok := m.files[name]
 		w.Header().Set("X-Repo-Commit", commit)
@@ -94,7 +100,7 @@ func newMock(t *testing.T) *mock {
 
 func (m *mock) fetch(t *testing.T) (string, error) {
 	t.Helper()
-	return m.Fetch(t.Context(), "org/bart", nil)
+	return m.FetchChecked(t.Context(), "org/bart", nil, nil)
 }
 
 func (m *mock) requireWeights(t *testing.T, name string) {
@@ -110,7 +116,7 @@ func TestFetchFillsTheUsualCacheOnce(t *testing.T) {
 	m := newMock(t)
 	m.Token = "t0ken"
 	arrived := map[string]int64{}
-	dir, err := m.Fetch(t.Context(), "org/bart", func(file string, done, _ int64) { arrived[file] = done })
+	dir, err := m.FetchChecked(t.Context(), "org/bart", nil, func(file string, done, _ int64) { arrived[file] = done })
 	require.NoError(t, err)
 	root := filepath.Join(m.Cache, "models--org--bart")
 	assert.Equal(t, filepath.Join(root, "snapshots", commit), dir)
@@ -147,6 +153,7 @@ func TestABrokenDownloadResumes(t *testing.T) {
 	m := newMock(t)
 	m.storage = func(w http.ResponseWriter, r *http.Request, content string) {
 		if r.Header.Get("Range") != "" {
+			w.Header().Set("Retry-After", "0")
 			w.WriteHeader(http.StatusBadGateway)
 			return
 		}
@@ -192,10 +199,163 @@ func TestFromEnvironment(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(home, "token"), []byte("saved\n"), 0o600))
 	for name, value := range map[string]string{
 		"HF_HOME": home, "HF_ENDPOINT": "http://127.0.0.1:1", "HF_HUB_OFFLINE": "True", "HF_TOKEN": "", "HF_HUB_CACHE": "", "HF_TOKEN_PATH": "",
+		"HF_HUB_DISABLE_IMPLICIT_TOKEN": "",
 	} {
 		t.Setenv(name, value)
 	}
 	assert.Equal(t, hub.Config{Endpoint: "http://127.0.0.1:1", Cache: filepath.Join(home, "hub"), Token: "saved", Offline: true}, hub.FromEnvironment())
 	t.Setenv("HF_TOKEN", "given")
 	assert.Equal(t, "given", hub.FromEnvironment().Token)
+	t.Setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")
+	assert.Empty(t, hub.FromEnvironment().Token)
+}
+
+func TestAMissingModelIsNeitherAFolderNorOnTheHub(t *testing.T) {
+	m := newMock(t)
+	delete(m.files, "config.json")
+	for _, name := range []string{"org/bart", "org/unknown"} { // 404 and 401
+		_, err := m.Fetch(t.Context(), name, nil)
+		assert.ErrorContains(t, err, "neither a folder nor a model that you can read at "+m.Endpoint)
+	}
+}
+
+func TestAMistypedPathIsNotSentToTheHub(t *testing.T) {
+	m := newMock(t)
+	requests := 0
+	m.gate = func(http.ResponseWriter, *http.Request) bool {
+		requests++
+		return false
+	}
+	t.Chdir(fixture.Write(t, map[string]string{"models/ours/config.json": "{}"}))
+	_, err := m.Fetch(t.Context(), "models/mine", nil)
+	require.ErrorContains(t, err, "the folder models has no folder mine")
+	assert.Zero(t, requests)
+}
+
+func TestAStaleTokenDoesNotKeepOutAPublicModel(t *testing.T) {
+	m := newMock(t)
+	m.Token = "stale"
+	refused := 0
+	m.gate = func(w http.ResponseWriter, r *http.Request) bool {
+		if r.Header.Get("Authorization") == "" {
+			return false
+		}
+		refused++
+		w.WriteHeader(http.StatusUnauthorized)
+		return true
+	}
+	m.requireWeights(t, "model.safetensors")
+	assert.Equal(t, 1, refused, "the token is tried once")
+
+	_, err := m.Fetch(t.Context(), "org/private", nil)
+	require.ErrorContains(t, err, "saved login did not help")
+	assert.NotContains(t, err.Error(), "stale")
+}
+
+// busy makes the hub answer with a status so many times, and returns the count of all requests.
+func (m *mock) busy(times, status int, retryAfter string) *int {
+	requests := new(int)
+	m.gate = func(w http.ResponseWriter, _ *http.Request) bool {
+		*requests++
+		if *requests > times {
+			return false
+		}
+		w.Header().Set("Retry-After", retryAfter)
+		w.WriteHeader(status)
+		return true
+	}
+	return requests
+}
+
+func TestABusyHubIsAskedAgain(t *testing.T) {
+	for status, retryAfter := range map[int]string{429: "0", 500: "0", 503: "Sun, 06 Nov 1994 08:49:37 GMT"} {
+		m := newMock(t)
+		m.busy(4, status, retryAfter)
+		m.requireWeights(t, "model.safetensors")
+	}
+}
+
+func TestAskingAgainEnds(t *testing.T) {
+	for _, c := range []struct {
+		status     int
+		retryAfter string
+		requests   int
+	}{
+		{status: 503, retryAfter: "0", requests: 5},
+		{status: 429, retryAfter: "3600", requests: 1},
+		{status: 429, retryAfter: time.Now().Add(time.Hour).UTC().Format(http.TimeFormat), requests: 1},
+		{status: 400, retryAfter: "0", requests: 1},
+	} {
+		m := newMock(t)
+		requests := m.busy(100, c.status, c.retryAfter)
+		_, err := m.fetch(t)
+		require.ErrorContains(t, err, strconv.Itoa(c.status))
+		assert.Equal(t, c.requests, *requests, "%+v", c)
+	}
+}
+
+func TestAPauseIsKeptAndCanBeCancelled(t *testing.T) {
+	for _, retryAfter := range []string{"60", ""} {
+		m := newMock(t)
+		m.busy(1, http.StatusTooManyRequests, retryAfter)
+		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+		defer cancel()
+		_, err := m.FetchChecked(ctx, "org/bart", nil, nil)
+		assert.ErrorIs(t, err, context.DeadlineExceeded)
+	}
+}
+
+func TestACachedCopySparesTheWait(t *testing.T) {
+	m := newMock(t)
+	m.requireWeights(t, "model.safetensors")
+	requests := m.busy(100, http.StatusServiceUnavailable, "0")
+	m.requireWeights(t, "model.safetensors")
+	assert.Equal(t, 1, *requests)
+}
+
+// publish gives the mock the small files of a tiny model.
+func (m *mock) publish(t *testing.T, model string) {
+	t.Helper()
+	for _, name := range []string{"config.json", "tokenizer.json"} {
+		content, err := os.ReadFile(fixture.Path(model, name))
+		require.NoError(t, err)
+		m.files[name] = string(content)
+	}
+}
+
+func TestAnUnsupportedModelIsRefusedBeforeItsWeights(t *testing.T) {
+	for want, change := range map[string][2]string{
+		`type "t5": use one of the types bart, bert`: {"config.json", `{"model_type": "t5"}`},
+		`"BertJapaneseTokenizer"`:                    {"tokenizer_config.json", `{"tokenizer_class": "BertJapaneseTokenizer"}`},
+		`the normalizer "Nmt"`:                       {"tokenizer.json", `{"normalizer": {"type": "Nmt"}}`},
+	} {
+		m := newMock(t)
+		m.publish(t, "tiny-bert")
+		m.files[change[0]] = change[1]
+		_, err := m.Fetch(t.Context(), "org/bart", nil)
+		require.ErrorContains(t, err, want)
+		assert.NotContains(t, m.seen, "model.safetensors")
+
+		m.requireWeights(t, "model.safetensors") // with no check
+		for _, m.Offline = range []bool{false, true} {
+			_, err = m.Fetch(t.Context(), "org/bart", nil)
+			require.ErrorContains(t, err, want, "a cached copy is checked too")
+		}
+	}
+}
+
+func TestEachCheckAcceptsItsOwnModels(t *testing.T) {
+	checks := map[string]hub.Check{"tiny-bart": hub.CheckBART, "tiny-bert": hub.CheckEncoder}
+	for model := range checks {
+		for accepted, check := range checks {
+			m := newMock(t)
+			m.publish(t, model)
+			_, err := m.FetchChecked(t.Context(), "org/bart", check, nil)
+			assert.Equal(t, model == accepted, err == nil, "%s: %v", model, err)
+			assert.Equal(t, model == accepted, slices.Contains(m.seen, "model.safetensors"))
+
+			_, err = m.Fetch(t.Context(), "org/bart", nil)
+			require.NoError(t, err)
+		}
+	}
 }
