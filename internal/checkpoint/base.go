@@ -21,27 +21,48 @@ type Base struct {
 // Open reads the named files of weights or, with none, a Hugging Face checkpoint.
 func Open(ctx context.Context, files fs.FS, weights ...string) (*Base, error) {
 	kept, err := tokenizer.Files(files)
-	if err == nil && len(weights) == 0 {
-		weights, err = tensorfile.Checkpoint(files)
-	}
 	if err != nil {
 		return nil, err
 	}
 	kept = append(kept, "config.json")
-	b := &Base{Copies: map[string]folder.Content{}}
-	for _, name := range kept {
-		b.Copies[name] = folder.Copy(files, name)
+	if len(weights) == 0 {
+		weights, err = tensorfile.Checkpoint(files)
+		if err != nil {
+			return nil, err
+		}
 	}
-	if b.Digest, err = folder.Digest(ctx, files, slices.Concat(kept, weights)); err != nil {
+	copies, err := copiesOf(files, kept)
+	if err != nil {
 		return nil, err
 	}
-	if b.Set, err = tensorfile.Open(files, weights...); err != nil {
+	digest, err := folder.Digest(ctx, files, slices.Concat(kept, weights))
+	if err != nil {
 		return nil, err
 	}
-	return b, nil
+	set, err := tensorfile.Open(files, weights...)
+	if err != nil {
+		return nil, err
+	}
+	return &Base{Set: set, Digest: digest, Copies: copies}, nil
 }
 
-// Close also works on nil.
+func copiesOf(files fs.FS, names []string) (map[string]folder.Content, error) {
+	upgrades, err := tokenizer.Upgrades(files)
+	if err != nil {
+		return nil, err
+	}
+	copies := map[string]folder.Content{}
+	for _, name := range names {
+		content, upgraded := upgrades[name]
+		if !upgraded {
+			content = folder.Copy(files, name)
+		}
+		copies[name] = content
+	}
+	return copies, nil
+}
+
+// Close closes the files of weights. It does nothing to a nil Base.
 func (b *Base) Close() error {
 	if b == nil {
 		return nil

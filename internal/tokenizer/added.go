@@ -17,6 +17,8 @@ type addedToken struct {
 	SingleWord bool   `json:"single_word"`
 }
 
+func isOrdinary(t addedToken) bool { return !t.Special }
+
 // addedTokens finds added tokens in text. The zero value finds none.
 type addedTokens struct {
 	tokens     []addedToken
@@ -44,7 +46,7 @@ func buildAddedTokens(tokens []addedToken, normalise normaliser) (raw, normalise
 }
 
 func newAddedTokens(tokens []addedToken) addedTokens {
-	if !slices.ContainsFunc(tokens, func(t addedToken) bool { return !t.Special }) {
+	if !slices.ContainsFunc(tokens, isOrdinary) {
 		return addedTokens{}
 	}
 	a := addedTokens{tokens: tokens, contents: newTrie(len(tokens))}

@@ -2,43 +2,45 @@ package tokenizer
 
 import (
 	"container/heap"
+	"fmt"
 	"slices"
+	"strings"
 	"unicode"
-
-	"github.com/sugarme/tokenizer/model/bpe"
 )
 
 // byteBPE is the model of BART, RoBERTa and ModernBERT. It starts from a word's bytes,
 // and merges neighbours in the order in which the merges were learnt.
-//
-// The merge table comes from sugarme/tokenizer. Merging is done here, because that
-// library breaks ties wrongly and takes quadratic time on long words.
 type byteBPE struct {
 	vocabulary
 	byteIDs [256]int32
-	merges  bpe.Merges
+	merges  mergeTable
+}
+
+// checkBPE refuses the variants of BPE that these models do not use.
+func (s *modelSettings) checkBPE() error {
+	switch {
+	case s.Dropout != 0:
+		return notImplemented("BPE with dropout")
+	case s.Prefix != "":
+		return notImplemented("BPE with a continuing_subword_prefix")
+	case s.Suffix != "":
+		return notImplemented("BPE with an end_of_word_suffix")
+	case s.IgnoreMerges:
+		return notImplemented("BPE with ignore_merges")
+	default:
+		return nil
+	}
 }
 
 func newBPE(s *modelSettings) (model, error) {
-	switch {
-	case s.Dropout != 0:
-		return nil, notImplemented("BPE with dropout")
-	case s.Prefix != "":
-		return nil, notImplemented("BPE with a continuing_subword_prefix")
-	case s.Suffix != "":
-		return nil, notImplemented("BPE with an end_of_word_suffix")
-	case s.IgnoreMerges:
-		return nil, notImplemented("BPE with ignore_merges")
+	if err := s.checkBPE(); err != nil {
+		return nil, err
 	}
-	rules := make([]string, len(s.Merges))
-	for i, rule := range s.Merges {
-		rules[i] = string(rule)
-	}
-	merges, err := bpe.CreateMerges(s.Vocabulary, rules)
+	merges, err := newMergeTable(s.Vocabulary, s.Merges)
 	if err != nil {
 		return nil, err
 	}
-	m := &byteBPE{vocabulary: s.Vocabulary, merges: *merges}
+	m := &byteBPE{vocabulary: s.Vocabulary, merges: merges}
 	for b, char := range byteCharacters() {
 		id, ok := m.id(string(char))
 		if !ok && occursInUTF8(byte(b)) {
@@ -47,6 +49,37 @@ func newBPE(s *modelSettings) (model, error) {
 		m.byteIDs[b] = id
 	}
 	return m, nil
+}
+
+// A mergeTable says what two neighbouring tokens become.
+type mergeTable map[pair]merge
+
+type pair struct{ left, right int32 }
+
+type merge struct {
+	rank int32 // the lowest is applied first
+	id   int32
+}
+
+func newMergeTable(tokens vocabulary, rules []mergeRule) (mergeTable, error) {
+	table := make(mergeTable, len(rules))
+	for rank, rule := range rules {
+		left, right, ok := strings.Cut(string(rule), " ")
+		if !ok {
+			return nil, fmt.Errorf("merge %d is not a pair of tokens", rank+1)
+		}
+		leftID, hasLeft := tokens.id(left)
+		rightID, hasRight := tokens.id(right)
+		if !hasLeft || !hasRight {
+			continue // it can never apply
+		}
+		id, ok := tokens.id(left + right)
+		if !ok {
+			return nil, missingToken(left + right)
+		}
+		table[pair{left: leftID, right: rightID}] = merge{rank: int32(rank), id: id}
+	}
+	return table, nil
 }
 
 // byteCharacters returns how the vocabulary writes each byte. A printable byte stands
@@ -69,11 +102,11 @@ func occursInUTF8(b byte) bool { return b != 0xC0 && b != 0xC1 && b < 0xF5 }
 func (m *byteBPE) unknown() int32 { return -1 }
 
 func (m *byteBPE) size() int {
-	highest := int(slices.Max(m.byteIDs[:]))
+	highest := slices.Max(m.byteIDs[:])
 	for _, rule := range m.merges {
-		highest = max(highest, rule.NewId)
+		highest = max(highest, rule.id)
 	}
-	return highest + 1
+	return int(highest) + 1
 }
 
 func (m *byteBPE) speller() func([]int32, string) []int32 {
@@ -94,11 +127,14 @@ type symbol struct {
 }
 
 // A candidate is a merge of the symbol at a place with the next.
-type candidate struct{ rank, place int }
+type candidate struct {
+	rank  int32
+	place int
+}
 
 // A merger is a heap of candidates, lowest rank first and then leftmost.
 type merger struct {
-	table   bpe.Merges
+	table   mergeTable
 	symbols []symbol
 	queue   []candidate
 }
@@ -112,12 +148,12 @@ func (m *merger) merge(ids []int32) []int32 {
 		c := m.queue[0]
 		heap.Pop(m)
 		rule, ok := m.rule(c.place)
-		if !ok || rule.Rank != c.rank {
+		if !ok || rule.rank != c.rank {
 			continue // a neighbour merged first
 		}
 		left := &m.symbols[c.place]
 		right := &m.symbols[left.after]
-		left.id = int32(rule.NewId)
+		left.id = rule.id
 		left.after = right.after
 		right.id = -1
 		if left.after < len(m.symbols) {
@@ -133,18 +169,18 @@ func (m *merger) merge(ids []int32) []int32 {
 }
 
 // rule returns the merge, if there is one, of the symbol at a place with the next.
-func (m *merger) rule(place int) (bpe.PairVal, bool) {
+func (m *merger) rule(place int) (merge, bool) {
 	if place < 0 || m.symbols[place].after == len(m.symbols) {
-		return bpe.PairVal{}, false
+		return merge{}, false
 	}
 	left := m.symbols[place]
-	rule, ok := m.table[bpe.Pair{C1: int(left.id), C2: int(m.symbols[left.after].id)}]
+	rule, ok := m.table[pair{left: left.id, right: m.symbols[left.after].id}]
 	return rule, ok
 }
 
 func (m *merger) offer(place int) {
 	if rule, ok := m.rule(place); ok {
-		m.queue = append(m.queue, candidate{rank: rule.Rank, place: place})
+		m.queue = append(m.queue, candidate{rank: rule.rank, place: place})
 		heap.Fix(m, len(m.queue)-1) // heap.Push would allocate
 	}
 }

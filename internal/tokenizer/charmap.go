@@ -7,71 +7,65 @@ import (
 	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
+	"github.com/sugarme/tokenizer/spm"
 )
 
 // A charMap is SentencePiece's precompiled normaliser: a table from characters, and
 // short runs of them, to their replacements.
+//
+// The search comes from sugarme/tokenizer. Its normalising is not used, because it
+// stops at the first replacement and cannot delete a character.
 type charMap struct {
-	units        []unit // a double-array trie, as the darts-clone library writes it
-	replacements string // each ends in a zero byte
+	keys         spm.DoubleArray // a trie, whose values are places in replacements
+	replacements string          // each ends in a zero byte
 }
 
-// A unit is a node of the trie. Its child for a byte is at place ^ offset ^ byte.
-type unit uint32
-
-func (u unit) label() uint32  { return uint32(u) & (1<<31 | 0xFF) } // the byte that leads here
-func (u unit) endsKey() bool  { return u&(1<<8) != 0 }
-func (u unit) value() int     { return int(u & (1<<31 - 1)) }
-func (u unit) offset() uint32 { return uint32(u>>10) << (u & (1 << 9) >> 6) }
-
 var errCharMap = errors.New("its precompiled_charsmap is damaged")
+
+// blockUnits is the number of 4-byte units in a block of the trie. The children of a
+// node all lie in one block.
+const blockUnits = 256
 
 // newCharMap reads the trie's size in bytes, the trie, and then the replacements.
 func newCharMap(data []byte) (*charMap, error) {
 	if len(data) < 4 {
 		return nil, errCharMap
 	}
-	size := binary.LittleEndian.Uint32(data)
-	data = data[4:]
-	if size < 4 || uint64(size) > uint64(len(data)) || !utf8.Valid(data[size:]) {
+	size := int64(binary.LittleEndian.Uint32(data))
+	if size == 0 || size%(4*blockUnits) != 0 || size > int64(len(data)-4) {
 		return nil, errCharMap
 	}
-	m := &charMap{units: make([]unit, size/4), replacements: string(data[size:])}
-	for i := range m.units {
-		m.units[i] = unit(binary.LittleEndian.Uint32(data[4*i:]))
+	replacements, units := spm.Parse(data)
+	if !utf8.Valid(replacements) || !staysInside(units) {
+		return nil, errCharMap
 	}
-	return m, nil
+	return &charMap{keys: spm.DoubleArray{Array: units}, replacements: string(replacements)}, nil
 }
 
-// unit returns an empty unit for a place outside the table, where only damage leads.
-func (m *charMap) unit(place uint32) unit {
-	if place >= uint32(len(m.units)) {
-		return 0
+// staysInside reports whether every node's children are in the trie, which the search
+// takes on trust.
+func staysInside(units spm.Array) bool {
+	for place, unit := range units {
+		isNode := place == 0 || unit.Label() <= 0xFF // the other units hold values
+		if isNode && uint(place)^unit.Offset() >= uint(len(units)) {
+			return false
+		}
 	}
-	return m.units[place]
+	return true
 }
 
 // lookup returns the replacement of the shortest key with which text starts.
 func (m *charMap) lookup(text string) (string, bool) {
-	place := m.units[0].offset()
-	for _, b := range []byte(text) {
-		place ^= uint32(b)
-		u := m.unit(place)
-		if b == 0 || u.label() != uint32(b) {
-			return "", false
-		}
-		place ^= u.offset()
-		if !u.endsKey() {
-			continue
-		}
-		start := m.unit(place).value()
-		if start >= len(m.replacements) || !utf8.RuneStart(m.replacements[start]) {
-			return "", false
-		}
-		replacement, _, _ := strings.Cut(m.replacements[start:], "\x00")
-		return replacement, true
+	places := m.keys.CommonPrefixSearch([]byte(text))
+	if len(places) == 0 {
+		return "", false
 	}
-	return "", false
+	start := places[0]
+	if start >= len(m.replacements) || !utf8.RuneStart(m.replacements[start]) {
+		return "", false // only in a damaged table
+	}
+	replacement, _, _ := strings.Cut(m.replacements[start:], "\x00")
+	return replacement, true
 }
 
 // longestCluster is the most bytes that Hugging Face looks up at once.

@@ -75,26 +75,28 @@ func (m *mergeRule) UnmarshalJSON(data []byte) error {
 func parseDescription(data []byte) (*description, error) {
 	pieces, rest, err := cutPieces(data)
 	if err != nil {
-		return nil, err
+		return nil, damaged(err)
 	}
 	d := new(description)
 	if err := json.Unmarshal(rest, d); err != nil {
-		return nil, err
+		return nil, damaged(err)
 	}
 	d.Model.pieces = pieces
 	return d, nil
 }
 
+func damaged(cause error) error { return fmt.Errorf("%s is damaged: %w", jsonFile, cause) }
+
 // kind is the model's type, or what its fields show the type to be.
-func (m *modelSettings) kind() string {
+func (s *modelSettings) kind() string {
 	switch {
-	case m.Type != "":
-		return m.Type
-	case m.pieces != nil:
+	case s.Type != "":
+		return s.Type
+	case s.pieces != nil:
 		return "Unigram"
-	case m.Merges != nil:
+	case s.Merges != nil:
 		return "BPE"
-	case m.LongestWord > 0:
+	case s.LongestWord > 0:
 		return "WordPiece"
 	default:
 		return ""

@@ -12,16 +12,38 @@ import (
 
 // A layout is a way in which a Hugging Face folder holds a tokenizer.
 type layout struct {
-	files []string // the first tells the layout apart
-	read  func(fs.FS) (*description, error)
+	files   []string // the first tells the layout apart
+	read    func(fs.FS) (*description, error)
+	classes []string // the values of tokenizer_class that these files describe in full
 }
 
 // layouts are in order of preference.
 var layouts = []layout{
-	{files: []string{"tokenizer.json"}, read: readJSON},
-	{files: []string{"vocab.json", "merges.txt"}, read: readMerges},
-	{files: []string{"vocab.txt", "tokenizer_config.json"}, read: readList},
+	{
+		files: []string{jsonFile},
+		read:  readJSON,
+		classes: []string{
+			"PreTrainedTokenizer", "TokenizersBackend", "AlbertTokenizer", "BartTokenizer", "BertTokenizer",
+			"CamembertTokenizer", "DistilBertTokenizer", "ElectraTokenizer", "GPT2Tokenizer", "GPTNeoXTokenizer",
+			"MPNetTokenizer", "RobertaTokenizer", "XLMRobertaTokenizer",
+		},
+	},
+	{
+		files:   []string{"vocab.json", "merges.txt"},
+		read:    readMerges,
+		classes: []string{"BartTokenizer", "RobertaTokenizer"},
+	},
+	{
+		files:   []string{"vocab.txt", configFile},
+		read:    readList,
+		classes: []string{"BertTokenizer", "DistilBertTokenizer", "ElectraTokenizer"},
+	},
 }
+
+const (
+	jsonFile   = "tokenizer.json"
+	configFile = "tokenizer_config.json"
+)
 
 func findLayout(files fs.FS) (layout, error) {
 	for _, l := range layouts {
@@ -61,19 +83,33 @@ func (l layout) load(files fs.FS) (*Tokenizer, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A model folder's weights were trained on the ids that erc gives, whatever its
+	// base's other files asked for.
+	if !folder.IsModel(files) {
+		if err := l.checkConfig(files, d); err != nil {
+			return nil, err
+		}
+	}
 	return d.build()
 }
 
 func readJSON(files fs.FS) (*description, error) {
-	data, err := fs.ReadFile(files, "tokenizer.json")
+	data, err := fs.ReadFile(files, jsonFile)
 	if err != nil {
 		return nil, err
 	}
 	d, err := parseDescription(data)
 	if err != nil {
-		return nil, fmt.Errorf("tokenizer.json is damaged: %w", err)
+		return nil, err
 	}
-	return d, nil
+	if !isFormat1(files) || !d.misreadInFormat1() {
+		return d, nil
+	}
+	data, err = asReadInFormat1(data, d)
+	if err != nil {
+		return nil, err
+	}
+	return parseDescription(data)
 }
 
 // readMerges reads byte-level BPE from vocab.json and merges.txt.
@@ -104,7 +140,7 @@ func readList(files fs.FS) (*description, error) {
 		SplitChinese bool  `json:"tokenize_chinese_chars"`
 		StripAccents *bool `json:"strip_accents"`
 	}{Lower: true, SplitChinese: true}
-	if err := folder.ReadJSON(files, "tokenizer_config.json", &config); err != nil {
+	if err := folder.ReadJSON(files, configFile, &config); err != nil {
 		return nil, err
 	}
 	lines, err := readLines(files, "vocab.txt")

@@ -4,8 +4,6 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 )
 
 // A normaliser cleans text before it is cut into words.
@@ -41,7 +39,7 @@ func (s *normaliserSettings) build() (normaliser, error) {
 	case "Lowercase":
 		return lowercase, nil
 	case "NFC":
-		return norm.NFC.String, nil
+		return composeNFC, nil
 	case "Precompiled":
 		m, err := newCharMap(s.CharMap)
 		if err != nil {

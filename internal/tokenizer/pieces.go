@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 )
@@ -15,18 +16,21 @@ type piece struct {
 	score float64 // the logarithm of its probability
 }
 
+// listStart cannot match inside a string, where the quotes would be escaped.
+var listStart = regexp.MustCompile(`"vocab"\s*:\s*\[`)
+
 // cutPieces takes Unigram's vocabulary, a list of [text, score], out of tokenizer.json,
 // and returns the rest of the file. A file with another kind of vocabulary comes back whole.
 //
 // The list is nearly all of the file. Package json would take several times as long
 // over it, which a command would pay at every start.
 func cutPieces(data []byte) (pieces []piece, rest []byte, err error) {
-	_, afterKey, _ := bytes.Cut(data, []byte(`"vocab":`))
-	s := scanner{rest: afterKey}
-	if !s.accept('[') {
+	key := listStart.FindIndex(data)
+	if key == nil {
 		return nil, data, nil
 	}
-	pieces = make([]piece, 0, bytes.Count(afterKey, []byte("],"))+1)
+	s := scanner{rest: data[key[1]:]}
+	pieces = make([]piece, 0, bytes.Count(s.rest, []byte("],"))+1)
 	for !s.accept(']') {
 		separated := len(pieces) == 0 || s.accept(',')
 		next, ok := s.piece()
@@ -35,8 +39,7 @@ func cutPieces(data []byte) (pieces []piece, rest []byte, err error) {
 		}
 		pieces = append(pieces, next)
 	}
-	before := data[:len(data)-len(afterKey)]
-	return pieces, slices.Concat(before, []byte("null"), s.rest), nil
+	return pieces, slices.Concat(data[:key[0]], []byte(`"vocab":null`), s.rest), nil
 }
 
 // A scanner reads JSON from the front of rest. Its methods report whether they found

@@ -41,7 +41,7 @@ func (d *description) frame(m model) (start, end int32, err error) {
 		return 0, 0, err
 	}
 	if len(ids) == 0 {
-		ids, err = d.usualFrame(m)
+		ids, err = usualFrame(d.Model.kind(), m.id)
 		if err != nil {
 			return 0, 0, err
 		}
@@ -58,14 +58,14 @@ func (d *description) frame(m model) (start, end int32, err error) {
 }
 
 // usualFrame serves a file with no template, to which transformers would add these tokens.
-func (d *description) usualFrame(m model) ([]int, error) {
+func usualFrame(kind string, find func(token string) (int32, bool)) ([]int, error) {
 	tokens := []string{"<s>", "</s>"}
-	if d.Model.kind() == "WordPiece" {
+	if kind == "WordPiece" {
 		tokens = []string{"[CLS]", "[SEP]"}
 	}
 	var ids []int
 	for _, token := range tokens {
-		id, ok := m.id(token)
+		id, ok := find(token)
 		if !ok {
 			return nil, missingToken(token)
 		}

@@ -71,7 +71,7 @@ func (t *Tokenizer) Fit(vocabulary int) error {
 
 // notImplemented refuses a setting that would change the ids.
 func notImplemented(format string, args ...any) error {
-	return fmt.Errorf("erc does not implement "+format, args...)
+	return fmt.Errorf("erc does not implement %s", fmt.Sprintf(format, args...))
 }
 
 func missingToken(token string) error {

@@ -98,11 +98,3 @@ func TestForeignTokenizers(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
-
-func BenchmarkOneLongWord(b *testing.B) {
-	bpe, word := load(b, fixture.Path("tiny-bart")), strings.Repeat("plates", 100_000)
-	b.SetBytes(int64(len(word)))
-	for b.Loop() {
-		bpe.Encode(word)
-	}
-}
