@@ -19,9 +19,9 @@ type Folder struct {
 	TrainedOn []uint64
 }
 
-// Save writes the folder at dir, where [Open] can open it. An interruption leaves any old
-// model whole. A model that is already there is replaced only if force is set, and nothing
-// else is ever replaced.
+// Save writes the folder at dir, where [Open] can open it. A failure while writing leaves
+// any old model whole, and saves to one place take turns. A model that is already there is
+// replaced only if force is set, and nothing else is ever replaced.
 func (f Folder) Save(ctx context.Context, dir string, force bool) error {
 	if err := f.Info.check(); err != nil {
 		return fmt.Errorf("cannot save %s: %w", dir, err)

@@ -12,7 +12,8 @@ type TrainOptions struct {
 	// The gradient is the same, so a run can resume with another value.
 	Accumulate int
 
-	// Checkpoints is the folder for unfinished work. The default is Out + ".checkpoints".
+	// Checkpoints is the folder for unfinished work. The default is Out + ".checkpoints",
+	// or .erc-checkpoints inside Out if that is a mounted volume.
 	Checkpoints string
 
 	// CheckpointEvery is the time between checkpoints. The default is 10 minutes.

@@ -33,14 +33,14 @@ func (s *summer) Write(p []byte) (int, error) {
 	return len(p), s.ctx.Err()
 }
 
-// SumOf reads a file to its end.
+// SumOf returns the size and checksum of a file.
 func SumOf(ctx context.Context, files fs.FS, name string) (Sum, error) {
 	s := summer{ctx: ctx}
 	err := Copy(files, name)(&s)
 	return s.Sum, err
 }
 
-// Digest names the contents of some files.
+// Digest returns a short name for the contents of some files.
 func Digest(ctx context.Context, files fs.FS, names []string) (string, error) {
 	h := sha256.New()
 	for _, name := range names {
@@ -56,10 +56,13 @@ func Digest(ctx context.Context, files fs.FS, names []string) (string, error) {
 // Verify returns an error unless the file has this sum.
 func (s Sum) Verify(ctx context.Context, files fs.FS, name string) error {
 	found, err := SumOf(ctx, files, name)
-	if err == nil && found != s {
-		err = fmt.Errorf("%s is damaged: its size or checksum differs from when it was saved", name)
+	if err != nil {
+		return err
 	}
-	return err
+	if found != s {
+		return fmt.Errorf("%s is damaged: its size or checksum differs from when it was saved", name)
+	}
+	return nil
 }
 
 // Content writes the bytes of a file.
@@ -73,6 +76,7 @@ func Copy(files fs.FS, name string) Content {
 			return err
 		}
 		defer f.Close()
+		// Hiding the file's WriteTo method makes the copy use this larger buffer.
 		_, err = io.CopyBuffer(w, struct{ io.Reader }{f}, make([]byte, 256<<10))
 		return err
 	}
@@ -106,21 +110,28 @@ func WriteFile(ctx context.Context, path string, content Content) (Sum, error) {
 	if err != nil {
 		return Sum{}, WriteError(err)
 	}
-	s := summer{ctx: ctx}
-	w := bufio.NewWriter(io.MultiWriter(&s, f))
-	if err = content(w); err == nil {
-		err = w.Flush()
+	sum, err := fill(ctx, f, content)
+	closeErr := f.Close()
+	if err != nil || closeErr != nil {
+		removeErr := os.Remove(path)
+		return Sum{}, errors.Join(WriteError(errors.Join(err, closeErr)), removeErr)
 	}
-	if err == nil {
-		err = f.Sync()
-	}
-	if err = errors.Join(err, f.Close()); err != nil {
-		return Sum{}, errors.Join(WriteError(err), os.Remove(path))
-	}
-	return s.Sum, nil
+	return sum, nil
 }
 
-// WriteError adds the fix to an error from the file system.
+func fill(ctx context.Context, f *os.File, content Content) (Sum, error) {
+	s := summer{ctx: ctx}
+	w := bufio.NewWriter(io.MultiWriter(&s, f))
+	if err := content(w); err != nil {
+		return Sum{}, err
+	}
+	if err := w.Flush(); err != nil {
+		return Sum{}, err
+	}
+	return s.Sum, f.Sync()
+}
+
+// WriteError adds the remedy to an error from the file system.
 func WriteError(err error) error {
 	if _, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf("%w; check that the disk has room and the folder is writable, then run the same command again", err)

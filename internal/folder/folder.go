@@ -37,6 +37,9 @@ type Stored[Info any] struct {
 
 // Load verifies every file of a folder, and describes it.
 func Load[Info any](ctx context.Context, files fs.FS) (Stored[Info], error) {
+	if _, err := fs.Stat(files, readyDir+"/"+manifestFile); err == nil {
+		return Stored[Info]{}, fmt.Errorf("a save has not finished; if it was stopped, move the files in %s up into the folder", readyDir)
+	}
 	m, err := readManifest(files)
 	if err != nil {
 		return Stored[Info]{}, err

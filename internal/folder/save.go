@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -14,132 +13,154 @@ import (
 	"strings"
 )
 
-// A Target is where a model folder will be saved.
-type Target struct {
-	Dir   string
-	Force bool // replace a model that is there
-}
+// readyDir is where a save in place keeps a finished draft while its files move out.
+const readyDir = workPrefix + "ready"
 
-// Path returns the folder's absolute path, with links followed if it exists.
-func (t Target) Path() (string, error) {
-	if t.Dir == "" {
-		return "", errors.New("no folder was named to save the model in")
-	}
-	path, err := filepath.Abs(t.Dir)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved, nil
-	}
-	return path, err
-}
-
-// Check returns an error if saving would destroy anything but a model, or a model
-// without Force.
-func (t Target) Check() error {
-	path, err := t.Path()
-	if err != nil {
-		return err
-	}
-	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		return fmt.Errorf("%w as %s: %w", ErrDestination, t.Dir, err)
-	}
-	if len(entries) == 0 {
-		return nil
-	}
-	m, err := parseManifest(os.DirFS(path))
-	if err != nil {
-		return fmt.Errorf("%w as %s: it is neither empty nor a model that this erc reads, so it is never replaced", ErrDestination, t.Dir)
-	}
-	for _, e := range entries {
-		if _, listed := m.Files[e.Name()]; !listed && e.Name() != manifestFile || e.IsDir() {
-			return fmt.Errorf("%w as %s: it holds %s, which is no part of the model there", ErrDestination, t.Dir, e.Name())
-		}
-	}
-	if !t.Force {
-		return fmt.Errorf("%s %w", t.Dir, ErrModelExists)
-	}
-	return nil
-}
-
-// Save writes a folder beside the target and then moves it into place, so that an
-// interruption leaves any old model whole. Only its owner can enter the folder,
-// since models hold training text.
+// Save writes a draft and then moves it into place, so that a failure while writing leaves
+// any old model whole. Saves to one target take turns. Only the owner can read the model,
+// since it may hold training text.
 func (t Target) Save(ctx context.Context, info any, trainedOn []uint64, files map[string]Content) (err error) {
-	path, err := t.Path()
-	if err != nil {
-		return err
-	}
-	draft, err := newDraft(path)
-	if err != nil {
-		return WriteError(err)
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(draft)) }()
-
 	for name := range files {
 		if err := checkName(name); err != nil {
 			return err
 		}
 	}
-	files = maps.Collect(maps.All(files))
-	files[trainedOnFile] = func(w io.Writer) error {
-		return binary.Write(w, binary.LittleEndian, slices.Compact(slices.Sorted(slices.Values(trainedOn))))
+	d, err := t.locate()
+	if err != nil {
+		return err
 	}
+	if err := os.MkdirAll(filepath.Dir(d.path), 0o777); err != nil {
+		return d.refuse(err)
+	}
+	lock, err := waitForLock(ctx, d.workPath("lock"))
+	if err != nil {
+		return WriteError(err)
+	}
+	defer func() { err = errors.Join(err, lock.Release()) }()
+
+	if err := d.checkContents(); err != nil {
+		return err
+	}
+	draft, err := d.newDraft()
+	if err != nil {
+		return WriteError(err)
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(draft)) }()
+	if err := write(ctx, draft, info, trainedOn, files); err != nil {
+		return err
+	}
+
+	// Writing can take minutes, in which someone may have put a file in the folder.
+	if err := d.checkContents(); err != nil {
+		return err
+	}
+	if d.inPlace {
+		return d.replaceFiles(draft)
+	}
+	return d.replaceFolder(draft)
+}
+
+// newDraft makes an empty folder, and removes the drafts of killed saves. The caller holds
+// the lock, so none of those is in use.
+func (d destination) newDraft() (string, error) {
+	dir, prefix := filepath.Split(d.workPath("draft-"))
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return "", err
+	}
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), prefix) {
+			continue
+		}
+		if err := os.RemoveAll(filepath.Join(dir, entry.Name())); err != nil {
+			return "", err
+		}
+	}
+	return os.MkdirTemp(dir, prefix)
+}
+
+// write fills an empty folder with a model.
+func write(ctx context.Context, dir string, info any, trainedOn []uint64, files map[string]Content) error {
+	fingerprints := slices.Compact(slices.Sorted(slices.Values(trainedOn)))
+	all := map[string]Content{
+		trainedOnFile: func(w io.Writer) error { return binary.Write(w, binary.LittleEndian, fingerprints) },
+	}
+	maps.Copy(all, files)
+
 	sums := map[string]Sum{}
-	for name, content := range files {
-		if sums[name], err = WriteFile(ctx, filepath.Join(draft, name), content); err != nil {
+	for name, content := range all {
+		sum, err := WriteFile(ctx, filepath.Join(dir, name), content)
+		if err != nil {
 			return err
 		}
+		sums[name] = sum
 	}
 	m, err := newManifest(info, sums)
 	if err != nil {
 		return err
 	}
-	if _, err := WriteFile(ctx, filepath.Join(draft, manifestFile), JSON(m)); err != nil {
-		return err
-	}
-	if err := t.Check(); err != nil {
-		return err
-	}
-	return replace(draft, path)
+	_, err = WriteFile(ctx, filepath.Join(dir, manifestFile), JSON(m))
+	return err
 }
 
-// newDraft makes an empty folder beside path, and removes those of killed saves.
-func newDraft(path string) (string, error) {
-	parent, prefix := filepath.Dir(path), "."+filepath.Base(path)+".erc-draft-"
-	if err := os.MkdirAll(parent, 0o777); err != nil {
-		return "", err
+// replaceFolder moves the draft to the destination. Whatever was there ends up at draft.
+func (d destination) replaceFolder(draft string) error {
+	if _, err := os.Lstat(d.path); errors.Is(err, fs.ErrNotExist) {
+		return os.Rename(draft, d.path)
 	}
-	siblings, err := os.ReadDir(parent)
-	for _, e := range siblings {
-		if strings.HasPrefix(e.Name(), prefix) {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(parent, e.Name())))
-		}
-	}
-	if err != nil {
-		return "", err
-	}
-	return os.MkdirTemp(parent, prefix)
-}
-
-// replace moves draft to path. Whatever was at path ends up at draft.
-func replace(draft, path string) error {
-	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
-		return os.Rename(draft, path)
-	}
-	if exchange(draft, path) == nil {
+	if err := exchange(draft, d.path); err == nil {
 		return nil
 	}
-	// With no atomic exchange, a crash here leaves the old model whole under this name.
-	aside := strings.Replace(filepath.Base(draft), ".erc-draft-", ".erc-old-", 1)
-	aside = filepath.Join(filepath.Dir(draft), aside)
-	if err := os.Rename(path, aside); err != nil {
+	// This file system has no atomic exchange. A crash here leaves the old model whole at aside.
+	aside := d.workPath("old-" + strings.TrimPrefix(draft, d.workPath("draft-")))
+	if err := os.Rename(d.path, aside); err != nil {
 		return err
 	}
-	if err := os.Rename(draft, path); err != nil {
-		return errors.Join(err, os.Rename(aside, path))
+	if err := os.Rename(draft, d.path); err != nil {
+		return errors.Join(err, os.Rename(aside, d.path))
 	}
 	return os.Rename(aside, draft)
+}
+
+// replaceFiles moves the draft's files into a folder that cannot itself be moved. The draft
+// first becomes readyDir, which no save deletes, so a crash from then on loses nothing.
+func (d destination) replaceFiles(draft string) error {
+	if err := d.moveReadyFiles(); err != nil { // those of an interrupted save
+		return err
+	}
+	if err := os.Rename(draft, filepath.Join(d.path, readyDir)); err != nil {
+		return err
+	}
+	return d.moveReadyFiles()
+}
+
+// moveReadyFiles replaces the folder's files with those in readyDir, if that exists. It can
+// be run again after an interruption. The manifest moves last, so until then a mixture of
+// old and new files fails its checksums.
+func (d destination) moveReadyFiles() error {
+	ready := filepath.Join(d.path, readyDir)
+	m, err := readManifest(os.DirFS(ready))
+	if errors.Is(err, ErrNotModel) {
+		return os.RemoveAll(ready)
+	}
+	if err != nil {
+		return err
+	}
+	for name := range d.modelFiles() {
+		if _, kept := m.Files[name]; kept || name == manifestFile || checkName(name) != nil {
+			continue
+		}
+		if err := os.Remove(filepath.Join(d.path, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	for _, name := range append(m.ownFiles(), trainedOnFile, manifestFile) {
+		from := filepath.Join(ready, name)
+		// The folder is not erc's to make private, so the files are. Some volumes have no permissions.
+		_ = os.Chmod(from, 0o600)
+		if err := os.Rename(from, filepath.Join(d.path, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return os.Remove(ready)
 }

@@ -1,12 +1,16 @@
 package folder_test
 
 import (
+	"context"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -65,4 +69,58 @@ func TestAFullDiskLeavesTheOldModelWhole(t *testing.T) {
 	}})
 	require.ErrorContains(t, err, "check that the disk has room")
 	assert.Equal(t, "first", saved(t, target.Dir))
+}
+
+func TestASecondSaveWaitsForTheFirst(t *testing.T) {
+	target := folder.Target{Dir: filepath.Join(t.TempDir(), "model"), Force: true}
+	require.NoError(t, save(t, target, "old"))
+
+	// The second save starts, and gives up, while the first is writing.
+	var secondErr error
+	err := target.Save(t.Context(), "first", nil, map[string]folder.Content{"weights": func(io.Writer) error {
+		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+		defer cancel()
+		secondErr = target.Save(ctx, "second", nil, nil)
+		return nil
+	}})
+	require.NoError(t, err)
+	require.ErrorIs(t, secondErr, context.DeadlineExceeded)
+	assert.Equal(t, "first", saved(t, target.Dir))
+}
+
+// saveTogether returns how many of eight concurrent saves succeeded.
+func saveTogether(t *testing.T, target folder.Target) int {
+	t.Helper()
+	var succeeded atomic.Int32
+	var saves sync.WaitGroup
+	for _, version := range "abcdefgh" {
+		saves.Go(func() {
+			if err := save(t, target, string(version)); err != nil {
+				assert.ErrorIs(t, err, folder.ErrModelExists)
+				return
+			}
+			succeeded.Add(1)
+		})
+	}
+	saves.Wait()
+	assert.Len(t, saved(t, target.Dir), 1)
+	return int(succeeded.Load())
+}
+
+func TestConcurrentSavesLeaveOneWholeModel(t *testing.T) {
+	parent := t.TempDir()
+	dir := filepath.Join(parent, "model")
+	assert.Equal(t, 1, saveTogether(t, folder.Target{Dir: dir}))
+	assert.Equal(t, 8, saveTogether(t, folder.Target{Dir: dir, Force: true}))
+	assert.Equal(t, []string{"model"}, namesIn(t, parent))
+}
+
+func namesIn(t *testing.T, dir string) (names []string) {
+	t.Helper()
+	entries, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
 }

@@ -10,10 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
-	"strings"
-
-	"github.com/gofrs/flock"
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/internal/folder"
@@ -37,61 +33,53 @@ var tensorFile = regexp.MustCompile(`^checkpoint-[A-Z2-7]{26}\.safetensors$`)
 // is the one step between two consistent states.
 type Checkpoints struct {
 	dir       string
-	lock      *flock.Flock
+	lock      *folder.Lock
 	ledger    ledger
-	committed map[string]saved // the files of the ledger on disk
+	committed map[string]savedFile // the files of the ledger on disk
 }
 
+// A ledger is the content of checkpoints.json.
 type ledger struct {
-	Identity  Identity            `json:"identity"`
-	Positions map[string]position `json:"positions"`
-	Files     map[string]saved    `json:"files"`
+	Identity  Identity             `json:"identity"`
+	Positions map[string]position  `json:"positions"` // by the stage's name
+	Files     map[string]savedFile `json:"files"`     // by key
 }
 
-type saved struct {
+type savedFile struct {
 	Name string `json:"name"`
 	folder.Sum
-}
-
-// An Identity is everything that decides a run's result, by name.
-type Identity map[string]string
-
-// Differences describes how id differs from an earlier identity, or is empty.
-func (id Identity) Differences(earlier Identity) string {
-	both := Identity{}
-	maps.Copy(both, earlier)
-	maps.Copy(both, id)
-	var list []string
-	for _, key := range slices.Sorted(maps.Keys(both)) {
-		if id[key] != earlier[key] {
-			list = append(list, fmt.Sprintf("%s was %s and is now %s", key, earlier[key], id[key]))
-		}
-	}
-	return strings.Join(list, "; ")
 }
 
 // OpenCheckpoints locks dir, which it makes if need be. It refuses checkpoints that
 // are damaged or have another identity.
 func OpenCheckpoints(ctx context.Context, dir string, id Identity) (*Checkpoints, error) {
-	if err := errors.Join(os.MkdirAll(filepath.Dir(dir), 0o777), os.MkdirAll(dir, 0o700)); err != nil {
+	if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
 		return nil, folder.WriteError(err)
 	}
-	c := &Checkpoints{dir: dir, lock: flock.New(filepath.Join(dir, lockFile))}
-	if locked, err := c.lock.TryLock(); err != nil {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, folder.WriteError(err)
-	} else if !locked {
+	}
+	lock, err := folder.TryLock(filepath.Join(dir, lockFile))
+	if errors.Is(err, folder.ErrLocked) {
 		return nil, fmt.Errorf("%s: %w", dir, erc.ErrCheckpointsInUse)
 	}
-	if err := c.load(ctx, id); ctx.Err() != nil {
-		return nil, errors.Join(ctx.Err(), c.lock.Close())
-	} else if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot resume from %s: %w. To start afresh, delete that folder", dir, err), c.lock.Close())
+	if err != nil {
+		return nil, folder.WriteError(err)
+	}
+	c := &Checkpoints{dir: dir, lock: lock}
+	err = c.load(ctx, id)
+	if ctx.Err() != nil {
+		return nil, errors.Join(ctx.Err(), lock.Release())
+	}
+	if err != nil {
+		err = fmt.Errorf("cannot resume from %s: %w. To start afresh, delete that folder", dir, err)
+		return nil, errors.Join(err, lock.Release())
 	}
 	return c, nil
 }
 
 func (c *Checkpoints) load(ctx context.Context, id Identity) error {
-	c.ledger = ledger{Positions: map[string]position{}, Files: map[string]saved{}}
+	c.ledger = ledger{Positions: map[string]position{}, Files: map[string]savedFile{}}
 	err := folder.ReadJSON(os.DirFS(c.dir), ledgerFile, &c.ledger)
 	if errors.Is(err, fs.ErrNotExist) {
 		c.ledger.Identity = id
@@ -134,9 +122,17 @@ func (c *Checkpoints) Put(ctx context.Context, key string, content folder.Conten
 	return c.commit(ctx)
 }
 
-func (c *Checkpoints) positions() map[string]position { return c.ledger.Positions }
-func (c *Checkpoints) drop(key string)                { delete(c.ledger.Files, key) }
-func (c *Checkpoints) empty() bool                    { return len(c.committed) == 0 }
+// position returns how far a stage has come.
+func (c *Checkpoints) position(stage string) position { return c.ledger.Positions[stage] }
+
+// setPosition records how far a stage has come, from the next commit.
+func (c *Checkpoints) setPosition(stage string, p position) { c.ledger.Positions[stage] = p }
+
+// drop forgets key's file, from the next commit.
+func (c *Checkpoints) drop(key string) { delete(c.ledger.Files, key) }
+
+// empty reports whether there is nothing to resume from.
+func (c *Checkpoints) empty() bool { return len(c.committed) == 0 }
 
 // stage writes a file that will count from the next commit.
 func (c *Checkpoints) stage(ctx context.Context, key string, content folder.Content) error {
@@ -145,10 +141,11 @@ func (c *Checkpoints) stage(ctx context.Context, key string, content folder.Cont
 	if err != nil {
 		return err
 	}
-	c.ledger.Files[key] = saved{name, sum}
+	c.ledger.Files[key] = savedFile{Name: name, Sum: sum}
 	return c.sweep()
 }
 
+// commit replaces the ledger on disk, in one step.
 func (c *Checkpoints) commit(ctx context.Context) error {
 	draft := filepath.Join(c.dir, ledgerDraft)
 	if _, err := folder.WriteFile(ctx, draft, folder.JSON(c.ledger)); err != nil {
@@ -163,14 +160,26 @@ func (c *Checkpoints) commit(ctx context.Context) error {
 
 // sweep deletes the files that are neither committed nor staged.
 func (c *Checkpoints) sweep() error {
-	wanted := slices.AppendSeq(slices.Collect(maps.Values(c.committed)), maps.Values(c.ledger.Files))
+	wanted := map[string]bool{}
+	for _, f := range c.committed {
+		wanted[f.Name] = true
+	}
+	for _, f := range c.ledger.Files {
+		wanted[f.Name] = true
+	}
 	entries, err := os.ReadDir(c.dir)
-	for _, e := range entries {
-		if tensorFile.MatchString(e.Name()) && !slices.ContainsFunc(wanted, func(f saved) bool { return f.Name == e.Name() }) {
-			err = errors.Join(err, os.Remove(filepath.Join(c.dir, e.Name())))
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if wanted[entry.Name()] || !tensorFile.MatchString(entry.Name()) {
+			continue
+		}
+		if err := os.Remove(filepath.Join(c.dir, entry.Name())); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // Discard forgets the checkpoints, once the model is saved.
@@ -188,12 +197,13 @@ func (c *Checkpoints) Close() error {
 	if c == nil {
 		return nil
 	}
-	c.ledger.Files = nil
-	err := errors.Join(c.sweep(), c.lock.Close())
+	c.ledger.Files = nil // so that the sweep takes what was staged and never committed
+	sweepErr := c.sweep()
+	releaseErr := c.lock.Release()
 	if c.empty() {
-		for _, name := range []string{ledgerDraft, lockFile, ""} {
-			_ = os.Remove(filepath.Join(c.dir, name)) // a folder with someone else's files stays
-		}
+		// The draft seldom exists, and a folder that holds someone else's files must stay.
+		_ = os.Remove(filepath.Join(c.dir, ledgerDraft))
+		_ = os.Remove(c.dir)
 	}
-	return err
+	return errors.Join(sweepErr, releaseErr)
 }

@@ -12,25 +12,43 @@ import (
 // CurvesFile is a model folder's page of loss and dev curves.
 const CurvesFile = "training.html"
 
-// curvePoints is about how many a stage's curve of losses has.
+// curvePoints is roughly how many points a stage's loss curve has.
 const curvePoints = 50
+
+// The dev curve shows the epoch that was kept as a larger dot.
+const (
+	epochRadius     = 3
+	keptEpochRadius = 6
+)
 
 func (r Record) writeCurves(w io.Writer, metric string) error {
 	text := bytes.NewBufferString(page.Head("Training", "") + "<h1>Training</h1>\n")
 	for i, stage := range r.Stages {
-		loss, dev := page.Chart{XName: "epochs", YName: "training loss"}, page.Chart{XName: "epochs", YName: metric + " on the dev data"}
-		for _, p := range stage.Curve {
-			loss.Points = append(loss.Points, page.Point{X: p[0], Y: p[1]})
-		}
-		for epoch, e := range stage.Epochs {
-			dev.Points = append(dev.Points, page.Point{X: float64(epoch + 1), Y: e.Score, Radius: 3})
-		}
-		if dev.Points[stage.Best].Radius = 6; len(r.Stages) > 1 {
+		if len(r.Stages) > 1 {
 			fmt.Fprintf(text, "<h2>Stage %d</h2>\n", i+1)
 		}
-		fmt.Fprintf(text, `<p class="soft">Epoch %d of %d was kept, with %s %.4f.</p><div class="cards"><div class="card">%s</div><div class="card">%s</div></div>`+"\n",
-			stage.Best+1, len(stage.Epochs), html.EscapeString(metric), stage.Kept().Score, loss.SVG(), dev.SVG())
+		fmt.Fprintf(text, `<p class="soft">Epoch %d of %d was kept, with %s %.4f.</p>`,
+			stage.Best+1, len(stage.Epochs), html.EscapeString(metric), stage.Kept().Score)
+		fmt.Fprintf(text, `<div class="cards"><div class="card">%s</div><div class="card">%s</div></div>`+"\n",
+			stage.lossChart().SVG(), stage.devChart(metric).SVG())
 	}
 	_, err := text.WriteTo(w)
 	return err
+}
+
+func (r Result) lossChart() page.Chart {
+	chart := page.Chart{XName: "epochs", YName: "training loss"}
+	for _, p := range r.Curve {
+		chart.Points = append(chart.Points, page.Point{X: p[0], Y: p[1]})
+	}
+	return chart
+}
+
+func (r Result) devChart(metric string) page.Chart {
+	chart := page.Chart{XName: "epochs", YName: metric + " on the dev data"}
+	for i, epoch := range r.Epochs {
+		chart.Points = append(chart.Points, page.Point{X: float64(i + 1), Y: epoch.Score, Radius: epochRadius})
+	}
+	chart.Points[r.Best].Radius = keptEpochRadius
+	return chart
 }

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/erc/erc"
-	"github.com/erc/erc/internal/calibrate"
 	"github.com/erc/erc/internal/split"
 	"github.com/erc/erc/metrics"
 )
@@ -21,36 +21,56 @@ type Data struct {
 	Exclude    []string
 }
 
-// NewData is CheckData, but holds some of train out if there is no dev data.
+// NewData is [CheckData], but holds some of train out if there is no dev data.
 func NewData(train, dev []erc.Conversation, metric metrics.Metric, excluded []string) (Data, error) {
 	d, err := CheckData(train, dev, metric, excluded)
-	if err == nil && len(dev) == 0 {
-		d.Train, d.Dev, err = split.HoldOut(train)
+	if err != nil {
+		return Data{}, err
 	}
-	return d, err
+	if len(dev) > 0 {
+		return d, nil
+	}
+	d.Train, d.Dev, err = split.HoldOut(train)
+	if err != nil {
+		return Data{}, err
+	}
+	return d, nil
 }
 
 // CheckData returns an error unless a corpus is fit to train on.
 func CheckData(train, dev []erc.Conversation, metric metrics.Metric, excluded []string) (Data, error) {
-	d := Data{Train: train, Dev: dev, Metric: metric, Exclude: excluded}
 	for _, c := range slices.Concat(train, dev) {
 		if err := c.Check(); err != nil {
-			return d, fmt.Errorf("conversation %q: %w", c.ID, err)
+			return Data{}, fmt.Errorf("conversation %q: %w", c.ID, err)
 		}
 	}
-	if d.Labels = slices.Sorted(maps.Keys(erc.CountLabels(train))); len(d.Labels) == 0 {
-		return d, errors.New("no training utterance has a label")
+	d := Data{Train: train, Dev: dev, Labels: labelsOf(train), Metric: metric, Exclude: excluded}
+	if len(d.Labels) == 0 {
+		return Data{}, errors.New("no training utterance has a label")
 	}
-	devLabels := slices.Sorted(maps.Keys(erc.CountLabels(dev)))
+	for _, label := range d.Labels {
+		if !utf8.ValidString(label) { // erc.json could not hold it
+			return Data{}, fmt.Errorf("the label %q is not UTF-8", label)
+		}
+	}
+	devLabels := labelsOf(dev)
 	if len(dev) > 0 && len(devLabels) == 0 {
-		return d, errors.New("no dev utterance has a label")
+		return Data{}, errors.New("no dev utterance has a label")
 	}
 	for _, label := range devLabels {
 		if d.Class(label) < 0 {
-			return d, fmt.Errorf("the dev data has the label %q, and the training data only %q: rename it, or add training examples of it", label, d.Labels)
+			return Data{}, fmt.Errorf("the dev data has the label %q, and the training data only %q: "+
+				"rename it, or add training examples of it", label, d.Labels)
 		}
 	}
-	return d, metrics.CheckExclude(excluded, d.Labels)
+	if err := metrics.CheckExclude(excluded, d.Labels); err != nil {
+		return Data{}, err
+	}
+	return d, nil
+}
+
+func labelsOf(conversations []erc.Conversation) []string {
+	return slices.Sorted(maps.Keys(erc.CountLabels(conversations)))
 }
 
 // Class returns a label's index, or -1.
@@ -68,7 +88,8 @@ func (d Data) ClassWeights() []float32 {
 	if d.Metric != metrics.MacroF1 {
 		return weights
 	}
-	counts, total := erc.CountLabels(d.Train), 0
+	counts := erc.CountLabels(d.Train)
+	total := 0
 	for _, n := range counts {
 		total += n
 	}
@@ -76,57 +97,6 @@ func (d Data) ClassWeights() []float32 {
 		weights[i] = float32(total) / float32(len(d.Labels)*counts[label])
 	}
 	return weights
-}
-
-// A Verdict is how a model did on the dev data.
-type Verdict struct {
-	Score       float64  `json:"dev_score"`
-	Temperature float64  `json:"temperature"`      // calibrates its scores
-	Missed      []string `json:"missed,omitempty"` // dev labels that it never got right
-}
-
-// gold returns the classes of the labelled dev utterances.
-func (d Data) gold() (classes []int) {
-	for _, c := range d.Dev {
-		for _, u := range c.Utterances {
-			if u.Label != "" {
-				classes = append(classes, d.Class(u.Label))
-			}
-		}
-	}
-	return classes
-}
-
-// Judge takes a model's scores for the labelled dev utterances, in order.
-func (d Data) Judge(scores [][]float32) (Verdict, error) {
-	v, err := d.Score(scores)
-	if err == nil {
-		v.Temperature = calibrate.Temperature(scores, d.gold())
-	}
-	return v, err
-}
-
-// Score is Judge without the temperature.
-func (d Data) Score(scores [][]float32) (v Verdict, err error) {
-	outcomes := make([]metrics.Outcome, len(scores))
-	for i, gold := range d.gold() {
-		best, err := calibrate.Best(scores[i])
-		if err != nil {
-			return v, err
-		}
-		outcomes[i] = metrics.Outcome{Gold: d.Labels[gold], Predicted: d.Labels[best]}
-	}
-	report, err := metrics.Score(outcomes, d.Exclude...)
-	if err != nil {
-		return v, err
-	}
-	for _, label := range d.Labels {
-		if f := report.PerLabel[label]; f.Support > 0 && f.Recall == 0 {
-			v.Missed = append(v.Missed, label)
-		}
-	}
-	v.Score, err = d.Metric.Of(report.Figures)
-	return v, err
 }
 
 // Fingerprints returns the conversations' fingerprints, sorted.
@@ -139,7 +109,7 @@ func Fingerprints(conversations []erc.Conversation) []uint64 {
 	return list
 }
 
-// Digest names the speakers, texts and labels of conversations, in their order.
+// Digest returns a short hash of the speakers, texts and labels of conversations, in their order.
 func Digest(conversations []erc.Conversation) string {
 	h := sha256.New()
 	for _, c := range conversations {

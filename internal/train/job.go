@@ -59,12 +59,13 @@ func (j Job) Data() (Data, error) {
 }
 
 func (j Job) checkpointDir() (string, error) {
-	out, err := folder.Target{Dir: j.Out}.Path()
+	target := folder.Target{Dir: j.Out}
+	if j.Checkpoints == "" {
+		return target.CheckpointDir()
+	}
+	out, err := target.Path()
 	if err != nil {
 		return "", err
-	}
-	if j.Checkpoints == "" {
-		return out + ".checkpoints", nil
 	}
 	dir, err := folder.Target{Dir: j.Checkpoints}.Path()
 	if err != nil {

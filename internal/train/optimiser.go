@@ -10,29 +10,38 @@ import (
 // Weight decay applies to matrices, and so not to biases and norms.
 type Optimiser struct {
 	Rate           func(param string) float64 // at its peak
-	Warmup         float64                    // as a share of the steps
+	Warmup         float64                    // as a fraction of the steps
 	Epsilon, Decay float64
-	Clip           float64
+	Clip           float64 // the largest norm of the gradient
 }
 
-// Update returns the update that follows done steps of total.
+// Update returns the update to apply after done of total steps. Parameters with the same
+// rate and weight decay form a group.
 func (o Optimiser) Update(p *graph.Program, done, total int) graph.AdamW {
-	warmup := int(o.Warmup * float64(total))
-	factor := float64(total-done) / float64(total-warmup)
-	if done < warmup {
-		factor = float64(done) / float64(warmup)
-	}
-	u := graph.AdamW{Step: done + 1, Beta1: 0.9, Beta2: 0.999, Epsilon: o.Epsilon, Clip: o.Clip}
+	update := graph.AdamW{Step: done + 1, Beta1: 0.9, Beta2: 0.999, Epsilon: o.Epsilon, Clip: o.Clip}
+	factor := o.schedule(done, total)
 	for _, param := range p.Params {
-		want := graph.Group{Rate: o.Rate(param.Name) * factor}
+		group := graph.Group{Rate: o.Rate(param.Name) * factor}
 		if len(param.Shape) > 1 {
-			want.Decay = o.Decay
+			group.Decay = o.Decay
 		}
-		i := slices.IndexFunc(u.Groups, func(g graph.Group) bool { return g.Rate == want.Rate && g.Decay == want.Decay })
+		i := slices.IndexFunc(update.Groups, func(g graph.Group) bool {
+			return g.Rate == group.Rate && g.Decay == group.Decay
+		})
 		if i < 0 {
-			i, u.Groups = len(u.Groups), append(u.Groups, want)
+			i = len(update.Groups)
+			update.Groups = append(update.Groups, group)
 		}
-		u.Groups[i].Params = append(u.Groups[i].Params, param.Name)
+		update.Groups[i].Params = append(update.Groups[i].Params, param.Name)
 	}
-	return u
+	return update
+}
+
+// schedule returns the fraction of the peak rate to use after done of total steps.
+func (o Optimiser) schedule(done, total int) float64 {
+	warmup := int(o.Warmup * float64(total))
+	if done < warmup {
+		return float64(done) / float64(warmup)
+	}
+	return float64(total-done) / float64(total-warmup)
 }

@@ -1,7 +1,6 @@
 package train
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -13,7 +12,7 @@ import (
 // RecordFile holds a model folder's [Record].
 const RecordFile = "training.json"
 
-// A Record is what training found, and what it was given beside the settings.
+// A Record is what training found, and what it was given besides the settings.
 type Record struct {
 	TrainDigest string   `json:"train_digest"`
 	DevDigest   string   `json:"dev_digest"`
@@ -22,28 +21,45 @@ type Record struct {
 }
 
 // NewRecord starts the record of a run on d.
-func NewRecord(d Data) Record { return Record{TrainDigest: Digest(d.Train), DevDigest: Digest(d.Dev)} }
+func NewRecord(d Data) Record {
+	return Record{TrainDigest: Digest(d.Train), DevDigest: Digest(d.Dev)}
+}
 
 // Final returns the epoch that the model's answers come from.
 func (r Record) Final() Epoch { return r.Stages[len(r.Stages)-1].Kept() }
 
-// ReadRecord also decodes and checks the folder's settings, into a pointer.
-func ReadRecord(files fs.FS, info erc.Info, kind string, settings interface{ Check() error }) (r Record, err error) {
+// ReadRecord reads the record of a folder that must be of this kind. It also decodes the
+// folder's settings into the value that settings points to, and checks them.
+func ReadRecord(files fs.FS, info erc.Info, kind string, settings Settings) (Record, error) {
 	if info.Kind != kind {
-		return r, fmt.Errorf("it holds a model of kind %s, not %s", info.Kind, kind)
+		return Record{}, fmt.Errorf("it holds a model of kind %s, not %s", info.Kind, kind)
 	}
-	if err := cmp.Or(json.Unmarshal(info.Settings, settings), settings.Check()); err != nil {
-		return r, fmt.Errorf("the settings in erc.json are damaged: %w", err)
+	if err := readSettings(info, settings); err != nil {
+		return Record{}, fmt.Errorf("the settings in erc.json are damaged: %w", err)
 	}
+	var r Record
 	if err := folder.ReadJSON(files, RecordFile, &r); err != nil {
-		return r, err
+		return Record{}, err
 	}
-	sound := len(r.Stages) > 0
-	for _, s := range r.Stages {
-		sound = sound && s.Best >= 0 && s.Best < len(s.Epochs) && s.Kept().Temperature > 0
-	}
-	if !sound {
-		return r, fmt.Errorf("%s is damaged", RecordFile)
+	if !r.valid() {
+		return Record{}, fmt.Errorf("%s is damaged", RecordFile)
 	}
 	return r, nil
+}
+
+func readSettings(info erc.Info, settings Settings) error {
+	if err := json.Unmarshal(info.Settings, settings); err != nil {
+		return err
+	}
+	return settings.Check()
+}
+
+// valid reports whether there is a stage, and each kept an epoch with a usable temperature.
+func (r Record) valid() bool {
+	for _, stage := range r.Stages {
+		if stage.Best < 0 || stage.Best >= len(stage.Epochs) || stage.Kept().Temperature <= 0 {
+			return false
+		}
+	}
+	return len(r.Stages) > 0
 }
