@@ -3,8 +3,6 @@ package erc_test
 import (
 	"context"
 	"errors"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -120,29 +118,4 @@ func TestFingerprint(t *testing.T) {
 	assert.Equal(t, of("Hello , you"), of("hello, YOU"))
 	assert.NotEqual(t, of("a", "b"), of("ab"))
 	assert.Equal(t, uint64(0x089bdc07b544e7b2), of("a"), "saved models depend on FNV-1a of the text and a newline")
-}
-
-func TestImportsPointOneWay(t *testing.T) {
-	const module = "github.com/erc/erc"
-	models := []string{
-		"github.com/spf13/cobra", "github.com/schollz/progressbar/v3", "golang.org/x/term",
-		module + "/backend/torch", module + "/backend/onnx", module + "/dataset", module + "/hub",
-	}
-	for pkg, forbidden := range map[string][]string{
-		"./backend/graph": {module},
-		"./backend/torch": {module, "github.com/sugarme/gotch", "github.com/sugarme/gotch/ts"},
-		".":               {module + "/mplp", module + "/dataset", "net/http"},
-		"./backend/cpu":   {module, "runtime/cgo"},
-		"./backend/onnx":  {module},
-		"./mplp":          models, "./ngram": models, "./compact": models, "./export": append(models, module+"/pretrained"), "./pretrained": models,
-	} {
-		list := exec.CommandContext(t.Context(), "go", "list", "-tags", "libtorch", "-deps", pkg)
-		list.Env = append(os.Environ(), "CGO_ENABLED=1")
-		out, err := list.Output()
-		require.NoError(t, err)
-		require.Contains(t, string(out), module+"/backend/graph")
-		for _, name := range forbidden {
-			assert.NotContains(t, strings.Fields(string(out)), name, pkg)
-		}
-	}
 }

@@ -46,7 +46,7 @@ func newRig() *rig {
 // call returns once the call is waiting.
 func (r *rig) call(ctx context.Context, items string) <-chan error {
 	done := make(chan error, 1)
-	go func() { done <- r.Do(ctx, []rune(items)...) }()
+	go func() { done <- r.Do(ctx, func() ([]rune, error) { return []rune(items), nil }) }()
 	synctest.Wait()
 	return done
 }

@@ -43,11 +43,12 @@ func BatchTokens(r graph.Runner, usual int) int {
 }
 
 // Close closes the runners that are not nil.
-func Close(runners ...graph.Runner) (err error) {
+func Close(runners ...graph.Runner) error {
+	var errs []error
 	for _, r := range runners {
 		if r != nil {
-			err = errors.Join(err, r.Close())
+			errs = append(errs, r.Close())
 		}
 	}
-	return err
+	return errors.Join(errs...)
 }

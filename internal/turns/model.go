@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/erc/erc"
 	"github.com/erc/erc/internal/batch"
 )
@@ -14,15 +16,17 @@ import (
 type Network[T any] struct {
 	Reader[T]
 	Labels []string
-	Window int
+	Window int // how many earlier turns can change a prediction
 
-	// Predict sets each target's prediction, and what its turn must remember. A target's
-	// earlier turns are before it in this batch, or were in an earlier one. Those of a Past
-	// target may only have been Read.
+	// Predict sets each target's prediction, and stores in its turn whatever later turns need.
+	// A target's earlier turns have been through Predict, or come before it in this batch.
+	// The exception is a Past target, whose earlier turns may only have been read.
 	Predict func(context.Context, []*Target[T]) error
-	Cost    func(*Target[T]) int
-	Budget  int // of a batch, in Cost's units
-	Close   func() error
+	// Cost is how much of a batch a target takes up.
+	Cost func(*Target[T]) int
+	// Budget is the total cost at which a batch is full.
+	Budget int
+	Close  func() error
 }
 
 // A Model is an [erc.Classifier], [erc.BulkClassifier], [erc.Stepper] and [erc.Resumer]
@@ -30,12 +34,18 @@ type Network[T any] struct {
 type Model[T any] struct {
 	network Network[T]
 	queue   *batch.Queue[*Target[T]]
+	reading *semaphore.Weighted // counts the bytes of the long utterances being read
 	close   func() error
 }
 
 // NewModel takes over a network.
 func NewModel[T any](n Network[T]) *Model[T] {
-	return &Model[T]{n, batch.New(n.Budget, n.Cost, n.Predict), sync.OnceValue(n.Close)}
+	return &Model[T]{
+		network: n,
+		queue:   batch.New(n.Budget, n.Cost, n.Predict),
+		reading: semaphore.NewWeighted(readingBytes),
+		close:   sync.OnceValue(n.Close),
+	}
 }
 
 // Labels returns the labels in sorted order.
@@ -50,45 +60,39 @@ func (m *Model[T]) Classify(ctx context.Context, c erc.Conversation) ([]erc.Pred
 	return all[0], nil
 }
 
-// readAhead is how many targets a call holds at once.
-const readAhead = 512
-
 // ClassifyAll fills its batches across conversations.
-func (m *Model[T]) ClassifyAll(ctx context.Context, cs []erc.Conversation) ([][]erc.Prediction, error) {
+func (m *Model[T]) ClassifyAll(ctx context.Context, conversations []erc.Conversation) ([][]erc.Prediction, error) {
 	total := 0
-	for _, c := range cs {
+	for _, c := range conversations {
 		if err := c.Check(); err != nil {
 			return nil, err
 		}
 		total += len(c.Utterances)
 	}
+
 	flat := make([]erc.Prediction, 0, total)
-	var targets []*Target[T]
-	flush := func() error {
-		if err := m.queue.Do(ctx, targets...); err != nil {
-			return err
+	unread := cursor[T]{model: m, conversations: conversations}
+	for { // at least once, so that a closed model refuses even an empty call
+		var targets []*Target[T]
+		err := m.queue.Do(ctx, func() (_ []*Target[T], err error) {
+			targets, err = unread.readAhead(ctx)
+			return targets, err
+		})
+		if err != nil {
+			return nil, err
 		}
-		for _, t := range targets {
-			flat = append(flat, t.Prediction)
+		for _, target := range targets {
+			flat = append(flat, target.Prediction)
 		}
-		targets = nil
-		return nil
-	}
-	for _, c := range cs {
-		for _, t := range m.network.Targets(c) {
-			if targets = append(targets, t); len(targets) == readAhead || ctx.Err() != nil {
-				if err := flush(); err != nil {
-					return nil, err
-				}
-			}
+		if !unread.more() {
+			break
 		}
 	}
-	if err := flush(); err != nil {
-		return nil, err
-	}
-	all := make([][]erc.Prediction, len(cs))
-	for i, c := range cs {
-		all[i], flat = slices.Clip(flat[:len(c.Utterances)]), flat[len(c.Utterances):]
+
+	all := make([][]erc.Prediction, len(conversations))
+	for i, c := range conversations {
+		all[i] = slices.Clip(flat[:len(c.Utterances)])
+		flat = flat[len(c.Utterances):]
 	}
 	return all, nil
 }
@@ -111,11 +115,15 @@ func (m *Model[T]) Step(ctx context.Context, s erc.State, u erc.Utterance) (erc.
 	if err := u.Check(); err != nil {
 		return erc.Prediction{}, s, err
 	}
-	t := m.network.target(before.turns, u)
-	if err := m.queue.Do(ctx, t); err != nil {
+	var target *Target[T]
+	err := m.queue.Do(ctx, func() (_ []*Target[T], err error) {
+		target, err = m.readTarget(ctx, before.turns, u)
+		return []*Target[T]{target}, err
+	})
+	if err != nil {
 		return erc.Prediction{}, s, err
 	}
-	return t.Prediction, state[T]{m, m.network.after(t)}, nil
+	return target.Prediction, state[T]{model: m, turns: m.network.after(target)}, nil
 }
 
 // Resume implements [erc.Resumer].
@@ -124,15 +132,25 @@ func (m *Model[T]) Resume(ctx context.Context, earlier []erc.Utterance) (erc.Sta
 	if err := c.Check(); err != nil {
 		return nil, err
 	}
-	s := state[T]{model: m}
-	var targets []*Target[T]
-	for _, t := range m.network.Targets(c) {
-		t.Past, targets, s.turns = true, append(targets, t), m.network.after(t)
-	}
-	if err := m.queue.Do(ctx, Last(targets, m.network.Remembered)...); err != nil {
+	var remembered []*T
+	err := m.queue.Do(ctx, func() ([]*Target[T], error) {
+		var targets []*Target[T]
+		for _, u := range c.Utterances {
+			target, err := m.readTarget(ctx, remembered, u)
+			if err != nil {
+				return nil, err
+			}
+			target.Past = true
+			targets = append(targets, target)
+			remembered = m.network.after(target)
+		}
+		// Older turns are only context for these, and need not go through the network.
+		return Last(targets, m.network.Remembered), nil
+	})
+	if err != nil {
 		return nil, err
 	}
-	return s, nil
+	return state[T]{model: m, turns: remembered}, nil
 }
 
 // Close waits for the running batch and frees the model. Later calls, and the rest of

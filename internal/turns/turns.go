@@ -1,5 +1,5 @@
-// Package turns is what the neural models share: each reads an utterance once into
-// its own type T, and predicts from that and a bounded number of earlier ones.
+// Package turns is what the neural models share. Each reads an utterance once into its own
+// type T, and predicts from that turn and a bounded number of earlier ones.
 package turns
 
 import (
@@ -20,8 +20,10 @@ type Target[T any] struct {
 
 // A Reader makes targets, for training and inference alike.
 type Reader[T any] struct {
-	Read       func(erc.Utterance) *T // never sees a label
-	Remembered int                    // how many earlier turns a target has at most
+	// Read tokenises an utterance. It never sees a label, and must be safe for concurrent use.
+	Read func(erc.Utterance) *T
+	// Remembered is how many earlier turns a target has at most.
+	Remembered int
 }
 
 // Targets yields the index and target of each utterance of a conversation.
@@ -29,17 +31,19 @@ func (r Reader[T]) Targets(c erc.Conversation) iter.Seq2[int, *Target[T]] {
 	return func(yield func(int, *Target[T]) bool) {
 		var earlier []*T
 		for i, u := range c.Utterances {
-			t := r.target(earlier, u)
-			if earlier = r.after(t); !yield(i, t) {
+			target := &Target[T]{Turn: r.read(u), Earlier: earlier}
+			earlier = r.after(target)
+			if !yield(i, target) {
 				return
 			}
 		}
 	}
 }
 
-func (r Reader[T]) target(earlier []*T, u erc.Utterance) *Target[T] {
-	u.Speaker, u.Label = strings.TrimSpace(u.Speaker), ""
-	return &Target[T]{Turn: r.Read(u), Earlier: earlier}
+func (r Reader[T]) read(u erc.Utterance) *T {
+	u.Speaker = strings.TrimSpace(u.Speaker)
+	u.Label = ""
+	return r.Read(u)
 }
 
 // after returns the earlier turns of the target that follows t.
