@@ -4,23 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
-	"unicode/utf8"
 
 	"github.com/erc/erc"
 )
 
-type request struct {
-	Utterances []struct {
-		Speaker string
-		Text    *string
-		ID      json.RawMessage
-	}
-	LastOnly bool `json:"last_only"`
-}
-
-type answer struct {
+// responseBody is the JSON of a successful answer.
+type responseBody struct {
 	Model       string       `json:"model"`
 	Predictions []prediction `json:"predictions"`
 }
@@ -32,76 +22,92 @@ type prediction struct {
 	Scores     map[string]float64 `json:"scores"`
 }
 
-func (s *Server) classify(w http.ResponseWriter, r *http.Request) {
-	in, c, ok := s.read(w, r)
-	if !ok {
-		return
-	}
+var errBusy = statusErrorf(http.StatusServiceUnavailable, "the server is busy with other large requests; try again shortly")
+
+// handleClassify admits a request before it reads the body, so that one that is turned
+// away costs no memory.
+func (s *Server) handleClassify(w http.ResponseWriter, r *http.Request) {
 	select {
-	case s.places <- struct{}{}:
-		defer func() { <-s.places }()
+	case s.inFlight <- struct{}{}:
+		defer func() { <-s.inFlight }()
 	default:
-		refuse(w, http.StatusServiceUnavailable, "the server has %d requests in hand; try again shortly", s.limits.Requests)
+		writeError(w, statusErrorf(http.StatusServiceUnavailable, "the server has %d requests in hand; try again shortly", s.limits.Requests))
 		return
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), s.limits.Timeout)
+	body, err := s.readBody(w, r)
+	if err != nil {
+		writeError(w, err)
+		return
+	}
+	response, err := s.classify(r.Context(), body)
+	if err != nil {
+		writeError(w, err)
+		return
+	}
+	writeJSON(w, http.StatusOK, response)
+}
+
+func (s *Server) classify(ctx context.Context, body []byte) (responseBody, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.limits.Timeout)
 	defer cancel()
-	predictions, err := s.predict(ctx, c, in.LastOnly)
+
+	// Waiting may use only half of the time. Otherwise, under steady overload, every request
+	// would start just before its deadline and none would finish.
+	waitCtx, cancelWait := context.WithTimeout(ctx, s.limits.Timeout/2)
+	defer cancelWait()
+
+	doneParsing, err := s.parsing.acquire(waitCtx, len(body))
+	if err != nil {
+		return responseBody{}, errBusy
+	}
+	req, err := s.parse(body)
+	doneParsing()
+	if err != nil {
+		return responseBody{}, err
+	}
+
+	donePredicting, err := s.predicting.acquire(waitCtx, req.size())
+	if err != nil {
+		return responseBody{}, errBusy
+	}
+	defer donePredicting()
+	predictions, err := s.predict(ctx, req)
 	switch {
 	case errors.Is(err, erc.ErrTooLarge):
-		refuse(w, http.StatusRequestEntityTooLarge, "%v", err)
+		return responseBody{}, statusErrorf(http.StatusRequestEntityTooLarge, "%v", err)
 	case err != nil && ctx.Err() != nil:
-		refuse(w, http.StatusServiceUnavailable, "no answer within %v; send fewer turns, or try again", s.limits.Timeout)
+		return responseBody{}, statusErrorf(http.StatusServiceUnavailable, "no answer within %v; send fewer turns, or try again", s.limits.Timeout)
 	case err != nil:
-		refuse(w, http.StatusInternalServerError, "%v", err)
-	default:
-		s.meters.utterances.Add(float64(len(c.Utterances)))
-		out := answer{s.model.Digest(), make([]prediction, len(predictions))}
-		for i, p := range predictions {
-			out.Predictions[i] = prediction{in.Utterances[len(in.Utterances)-len(predictions)+i].ID, p.Label, p.Confidence, p.Probabilities()}
-		}
-		reply(w, http.StatusOK, out)
+		return responseBody{}, err
 	}
+	s.metrics.utterances.Add(float64(len(req.utterances)))
+	return s.newResponse(req, predictions), nil
 }
 
-func (s *Server) predict(ctx context.Context, c erc.Conversation, lastOnly bool) ([]erc.Prediction, error) {
-	if !lastOnly {
-		return s.model.Classify(ctx, c)
+func (s *Server) predict(ctx context.Context, req request) ([]erc.Prediction, error) {
+	if !req.lastOnly {
+		return s.model.Classify(ctx, erc.Conversation{Utterances: req.utterances})
 	}
-	last := len(c.Utterances) - 1
-	p, err := erc.NewSession(s.model, c.Utterances[:last]...).Add(ctx, c.Utterances[last])
-	return []erc.Prediction{p}, err
+	last := len(req.utterances) - 1
+	session := erc.NewSession(s.model, req.utterances[:last]...)
+	p, err := session.Add(ctx, req.utterances[last])
+	if err != nil {
+		return nil, err
+	}
+	return []erc.Prediction{p}, nil
 }
 
-// read returns the turns that matter, or refuses the request.
-func (s *Server) read(w http.ResponseWriter, r *http.Request) (in request, c erc.Conversation, ok bool) {
-	bad := func(status int, format string, args ...any) (request, erc.Conversation, bool) {
-		refuse(w, status, format, args...)
-		return in, c, false
-	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, s.limits.BodyBytes))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return bad(http.StatusRequestEntityTooLarge, "the body is over %d bytes", s.limits.BodyBytes)
-	} else if err != nil || !utf8.Valid(body) {
-		return bad(http.StatusBadRequest, "the body is cut short, or is not UTF-8")
-	}
-	const shape = `{"utterances": [{"speaker": "Ana", "text": "Hello"}]}`
-	err = json.Unmarshal(body, &in)
-	if syntax, broken := errors.AsType[*json.SyntaxError](err); broken {
-		return bad(http.StatusBadRequest, "bad JSON at byte %d", syntax.Offset)
-	} else if err != nil || len(in.Utterances) == 0 {
-		return bad(http.StatusBadRequest, "the body must be like %s, with at least one turn", shape)
-	}
-	for i, u := range in.Utterances {
-		if u.Text == nil {
-			return bad(http.StatusBadRequest, `turn %d has no "text"`, i+1)
-		}
-		if !in.LastOnly || len(in.Utterances)-1-i <= s.model.Window() {
-			c.Utterances = append(c.Utterances, erc.Utterance{Speaker: u.Speaker, Text: *u.Text})
+// newResponse takes the predictions for the request's last turns: all of them, or one.
+func (s *Server) newResponse(req request, predictions []erc.Prediction) responseBody {
+	ids := req.ids[len(req.ids)-len(predictions):]
+	response := responseBody{Model: s.model.Digest(), Predictions: make([]prediction, len(predictions))}
+	for i, p := range predictions {
+		response.Predictions[i] = prediction{
+			ID:         ids[i],
+			Label:      p.Label,
+			Confidence: p.Confidence,
+			Scores:     p.Probabilities(),
 		}
 	}
-	if len(c.Utterances) > s.limits.Turns {
-		return bad(http.StatusRequestEntityTooLarge, "%d turns, where the limit is %d; split them, or set last_only", len(c.Utterances), s.limits.Turns)
-	}
-	return in, c, true
+	return response
 }

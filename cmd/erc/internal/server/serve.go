@@ -9,49 +9,81 @@ import (
 	"time"
 )
 
-// drain is how long an idle connection has, after the stop, to send a request that was on its way.
-const drain = time.Second
+const (
+	// transferTimeout is how long a request has to arrive, and its answer to leave.
+	transferTimeout = 15 * time.Second
 
-// Serve answers until ctx ends, and then finishes what it has accepted.
-func (s *Server) Serve(ctx context.Context, l net.Listener) error {
-	const transfer = 15 * time.Second
-	var open atomic.Int64
-	var stopped atomic.Bool
+	// drainTimeout is how long an idle connection has, once the server is stopping, to
+	// deliver a request that was already on its way.
+	drainTimeout = time.Second
+)
+
+// Serve answers requests until ctx ends, and then finishes those that it has accepted.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	var connections atomic.Int64
+	var stopping atomic.Bool
 	server := &http.Server{
-		ReadTimeout: transfer, WriteTimeout: s.limits.Timeout + 2*transfer, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.ServeHTTP(closing{w, &stopped}, r) }),
+		ReadTimeout:    transferTimeout,
+		WriteTimeout:   transferTimeout + s.limits.Timeout + transferTimeout, // it starts before the body is read
+		IdleTimeout:    2 * time.Minute,
+		MaxHeaderBytes: 64 << 10,
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			s.ServeHTTP(drainingWriter{ResponseWriter: w, stopping: &stopping}, r)
+		}),
 		ConnState: func(_ net.Conn, state http.ConnState) {
-			open.Add(map[http.ConnState]int64{http.StateNew: 1, http.StateClosed: -1}[state])
+			switch state {
+			case http.StateNew:
+				connections.Add(1)
+			case http.StateClosed:
+				connections.Add(-1)
+			}
 		},
 	}
-	defer context.AfterFunc(ctx, func() { _ = l.Close() })() // Serve reports it
-	if err := server.Serve(l); ctx.Err() == nil {
-		return errors.Join(err, server.Close())
+
+	stopWatching := context.AfterFunc(ctx, func() {
+		_ = listener.Close() // which makes server.Serve return
+	})
+	defer stopWatching()
+	err := server.Serve(listener)
+	if ctx.Err() == nil {
+		closeErr := server.Close()
+		return errors.Join(err, closeErr)
 	}
-	// Only now may clients be sent away, since one that came back to a closing listener would be reset.
-	stopped.Store(true)
-	// Shutdown alone would drop a request that has arrived and has not been read.
-	for stop := time.Now().Add(drain); open.Load() > 0 && time.Now().Before(stop); {
+
+	// Clients are told to leave only now that the listener has closed. One that reconnected
+	// while it was closing would have its connection reset.
+	stopping.Store(true)
+
+	// Shutdown alone would drop a request that has arrived but has not yet been read.
+	deadline := time.Now().Add(drainTimeout)
+	for connections.Load() > 0 && time.Now().Before(deadline) {
 		time.Sleep(5 * time.Millisecond)
 	}
 	return server.Shutdown(context.WithoutCancel(ctx))
 }
 
-// closing tells a client to send no more on its connection, once the server is stopping.
-type closing struct {
+// A drainingWriter tells the client to send no more on its connection, if the server is
+// stopping by the time that the answer is written.
+type drainingWriter struct {
 	http.ResponseWriter
-	stopped *atomic.Bool
+	stopping *atomic.Bool
 }
 
-func (c closing) warned() http.ResponseWriter {
-	if c.stopped.Load() {
-		c.Header().Set("Connection", "close")
+func (w drainingWriter) closeIfStopping() {
+	if w.stopping.Load() {
+		w.Header().Set("Connection", "close")
 	}
-	return c.ResponseWriter
 }
 
-func (c closing) WriteHeader(status int) { c.warned().WriteHeader(status) }
+func (w drainingWriter) WriteHeader(status int) {
+	w.closeIfStopping()
+	w.ResponseWriter.WriteHeader(status)
+}
 
-func (c closing) Write(body []byte) (int, error) { return c.warned().Write(body) }
+func (w drainingWriter) Write(body []byte) (int, error) {
+	w.closeIfStopping()
+	return w.ResponseWriter.Write(body)
+}
 
-func (c closing) Unwrap() http.ResponseWriter { return c.ResponseWriter }
+// Unwrap lets an http.ResponseController reach the connection.
+func (w drainingWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }

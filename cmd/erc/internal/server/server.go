@@ -5,61 +5,50 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	_ "embed"
-	"encoding/base64"
-	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"strings"
-	"time"
-
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/erc/erc"
-	"github.com/erc/erc/internal/page"
 )
 
-// Limits bound what a server takes on.
-type Limits struct {
-	Requests  int           // at once; more get 503
-	Turns     int           // in a request; more get 413
-	BodyBytes int64         // likewise
-	Timeout   time.Duration // for classifying; then 503
-}
-
-// DefaultLimits suit a compact model.
-var DefaultLimits = Limits{Requests: 128, Turns: 1000, BodyBytes: 1 << 20, Timeout: 30 * time.Second}
+//go:embed openapi.json
+var openAPI string
 
 // A Server answers for one model.
 type Server struct {
-	model  *erc.Model
-	limits Limits
-	token  string
-	places chan struct{} // a token for each request that is being classified
-	meters meters
-	mux    *http.ServeMux
-}
+	model   *erc.Model
+	limits  Limits
+	token   string
+	metrics metrics
+	mux     *http.ServeMux
 
-var (
-	//go:embed openapi.json
-	openAPI string
-	//go:embed try.html
-	tryPage string
-	//go:embed try.js
-	tryScript string
-)
+	inFlight   chan struct{} // holds a value for each request that has been admitted
+	parsing    budget        // of bodies, which take many times their size while they are parsed
+	predicting budget        // of the text that the model is reading
+}
 
 // New returns a server that asks for the bearer token, unless that is empty.
 func New(model *erc.Model, limits Limits, token string) *Server {
-	s := &Server{model: model, limits: limits, token: token, places: make(chan struct{}, limits.Requests), mux: http.NewServeMux()}
-	s.meters = newMeters(func() int { return len(s.places) })
-	s.route("POST", "/v1/classify", s.meters.count(s.guard(http.HandlerFunc(s.classify))))
-	s.route("GET", "/metrics", s.guard(promhttp.HandlerFor(s.meters.registry, promhttp.HandlerOpts{})))
-	s.route("GET", "/healthz", fixed("application/json", `{"status":"ok"}`+"\n"))
-	s.route("GET", "/openapi.json", fixed("application/json", openAPI))
-	s.route("GET", "/{$}", fixed("text/html; charset=utf-8", s.page()))
+	s := &Server{
+		model:      model,
+		limits:     limits,
+		token:      token,
+		mux:        http.NewServeMux(),
+		inFlight:   make(chan struct{}, limits.Requests),
+		parsing:    newBudget(),
+		predicting: newBudget(),
+	}
+	s.metrics = newMetrics(func() float64 { return float64(len(s.inFlight)) })
+
+	classify := s.requireToken(http.HandlerFunc(s.handleClassify))
+	s.route("POST", "/v1/classify", s.metrics.instrument(classify))
+	s.route("GET", "/metrics", s.requireToken(s.metrics.handler()))
+	s.route("GET", "/healthz", static("application/json", `{"status":"ok"}`+"\n"))
+	s.route("GET", "/openapi.json", static("application/json", openAPI))
+	s.route("GET", "/{$}", static("text/html; charset=utf-8", tryPage(model.Labels(), token != "")))
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		refuse(w, http.StatusNotFound, "there is no such path; see /openapi.json")
+		writeError(w, statusErrorf(http.StatusNotFound, "there is no such path; see /openapi.json"))
 	})
 	return s
 }
@@ -69,55 +58,41 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mux.ServeHTTP(w, r)
 }
 
-func (s *Server) route(method, path string, h http.Handler) {
-	s.mux.Handle(method+" "+path, h)
+// route also refuses the path's other methods, so that this error is JSON like the rest.
+func (s *Server) route(method, path string, handler http.Handler) {
+	s.mux.Handle(method+" "+path, handler)
 	s.mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Allow", method)
-		refuse(w, http.StatusMethodNotAllowed, "use %s", method)
+		writeError(w, statusErrorf(http.StatusMethodNotAllowed, "use %s", method))
 	})
 }
 
-func (s *Server) guard(next http.Handler) http.Handler {
-	want := sha256.Sum256([]byte(s.token))
+func (s *Server) requireToken(next http.Handler) http.Handler {
+	if s.token == "" {
+		return next
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		if got := sha256.Sum256([]byte(token)); s.token == "" || strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(got[:], want[:]) == 1 {
-			next.ServeHTTP(w, r)
+		if !s.hasToken(r) {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			writeError(w, statusErrorf(http.StatusUnauthorized, "send the header Authorization: Bearer TOKEN"))
 			return
 		}
-		w.Header().Set("WWW-Authenticate", "Bearer")
-		refuse(w, http.StatusUnauthorized, "send the header Authorization: Bearer TOKEN")
+		next.ServeHTTP(w, r)
 	})
 }
 
-func fixed(kind, body string) http.Handler {
+// hasToken compares digests, so that its timing reveals neither the token nor its length.
+func (s *Server) hasToken(r *http.Request) bool {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	got := sha256.Sum256([]byte(token))
+	want := sha256.Sum256([]byte(s.token))
+	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(got[:], want[:]) == 1
+}
+
+// static always answers with the same body.
+func static(contentType, body string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", kind)
-		_, _ = io.WriteString(w, body) // the client has gone
+		w.Header().Set("Content-Type", contentType)
+		_, _ = io.WriteString(w, body) // fails only if the client has gone
 	})
-}
-
-func (s *Server) page() string {
-	hues := map[string]string{}
-	for _, label := range s.model.Labels() {
-		hues[label] = page.Hue(label, s.model.Labels())
-	}
-	settings, _ := json.Marshal(map[string]any{"hues": hues, "needsToken": s.token != ""}) // which escapes <
-	script := fmt.Sprintf("const settings = %s;\n%s", settings, tryScript)
-	sum := sha256.Sum256([]byte(script))
-	policy := fmt.Sprintf("connect-src 'self'; script-src 'sha256-%s'", base64.StdEncoding.EncodeToString(sum[:]))
-	return page.Head("Try erc", policy) + tryPage + "<script>" + script + "</script>\n"
-}
-
-func reply(w http.ResponseWriter, status int, v any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(v) // the client has gone
-}
-
-func refuse(w http.ResponseWriter, status int, format string, args ...any) {
-	if status == http.StatusServiceUnavailable {
-		w.Header().Set("Retry-After", "1")
-	}
-	reply(w, status, map[string]string{"error": fmt.Sprintf(format, args...)})
 }

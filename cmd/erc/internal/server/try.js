@@ -2,59 +2,94 @@
 
 /** @typedef {{speaker: string, text: string}} Turn */
 /** @typedef {{label: string, confidence: number}} Prediction */
+/** @typedef {{error?: string, predictions?: Prediction[]}} Answer */
 
-const [chat, token] = ["chat", "token"].map((id) => /** @type {HTMLInputElement} */ (document.getElementById(id)));
-const [note, turns] = ["status", "turns"].map((id) => /** @type {HTMLElement} */ (document.getElementById(id)));
-token.hidden = !settings.needsToken;
+const chatInput = /** @type {HTMLTextAreaElement} */ (document.getElementById("chat"));
+const tokenInput = /** @type {HTMLInputElement} */ (document.getElementById("token"));
+const statusLine = /** @type {HTMLElement} */ (document.getElementById("status"));
+const turnList = /** @type {HTMLElement} */ (document.getElementById("turns"));
 
 /**
- * Strings among the children stay text.
+ * Makes an element. A string among the children is added as text, never as markup.
  * @param {string} tag
  * @param {string} className
  * @param {...(Node | string)} children
  */
 function element(tag, className, ...children) {
-  const made = Object.assign(document.createElement(tag), { className });
-  made.append(...children);
-  return made;
-}
-
-/** @returns {Turn[]} */
-function readChat() {
-  return chat.value.split("\n").filter((line) => line.trim()).map((line) => {
-    const [, speaker = "", text] = /^\s*(?:([^:]{1,40}):\s)?(.*)$/s.exec(line) ?? [];
-    return { speaker: speaker.trim(), text: text.trim() };
-  });
+  const node = document.createElement(tag);
+  node.className = className;
+  node.append(...children);
+  return node;
 }
 
 /**
- * @param {Turn} turn
- * @param {Prediction} p
- * @param {number} index
+ * Reads `Speaker: text`. A line that does not start with a name is all text.
+ * @param {string} line
+ * @returns {Turn}
  */
-function show(turn, p, index) {
-  const label = element("span", `label ${settings.hues[p.label]}`, p.label);
-  return element("li", "",
-    element("small", "", String(index + 1)),
-    element("span", "", label, " ", element("small", "", `${Math.round(100 * p.confidence)}%`)),
-    element("span", "", element("b", "said", turn.speaker), " ", element("span", "said", turn.text)));
+function parseTurn(line) {
+  const match = /^\s*([^:]{1,40}):\s(.*)$/s.exec(line);
+  if (!match) {
+    return { speaker: "", text: line.trim() };
+  }
+  const [, speaker, text] = match;
+  return { speaker: speaker.trim(), text: text.trim() };
 }
 
-document.forms[0].addEventListener("submit", async (event) => {
-  event.preventDefault();
-  const utterances = readChat();
-  note.ariaBusy = "true";
-  note.textContent = "Working…";
-  turns.replaceChildren();
+/**
+ * @param {number} number the turn's place in the conversation, from 1
+ * @param {Turn} turn
+ * @param {Prediction} prediction
+ */
+function renderTurn(number, turn, prediction) {
+  const label = element("span", `label ${settings.hues[prediction.label]}`, prediction.label);
+  const confidence = element("small", "", `${Math.round(100 * prediction.confidence)}%`);
+  const speaker = element("b", "said", turn.speaker);
+  const text = element("span", "said", turn.text);
+  return element(
+    "li",
+    "",
+    element("small", "", String(number)),
+    element("span", "", label, " ", confidence),
+    element("span", "", speaker, " ", text),
+  );
+}
+
+/**
+ * @param {Turn[]} utterances
+ * @returns {Promise<Answer>}
+ */
+async function classify(utterances) {
   try {
-    const headers = new Headers(settings.needsToken ? { Authorization: `Bearer ${token.value}` } : {});
-    const response = await fetch("v1/classify", { method: "POST", headers, body: JSON.stringify({ utterances }) });
-    /** @type {{error?: string, predictions?: Prediction[]}} */
-    const answer = await response.json();
-    note.textContent = answer.error ?? "";
-    turns.append(...(answer.predictions ?? []).map((p, i) => show(utterances[i], p, i)));
+    const headers = new Headers();
+    if (settings.needsToken) {
+      headers.set("Authorization", `Bearer ${tokenInput.value}`);
+    }
+    const body = JSON.stringify({ utterances });
+    const response = await fetch("v1/classify", { method: "POST", headers, body });
+    return await response.json();
   } catch {
-    note.textContent = "The server did not answer.";
+    return { error: "The server did not answer." };
   }
-  note.ariaBusy = null;
-});
+}
+
+/** @param {SubmitEvent} event */
+async function submit(event) {
+  event.preventDefault();
+  const lines = chatInput.value.split("\n").filter((line) => line.trim() !== "");
+  const turns = lines.map(parseTurn);
+
+  statusLine.ariaBusy = "true";
+  statusLine.textContent = "Working…";
+  turnList.replaceChildren();
+
+  const { error = "", predictions = [] } = await classify(turns);
+  for (const [i, prediction] of predictions.entries()) {
+    turnList.append(renderTurn(i + 1, turns[i], prediction));
+  }
+  statusLine.textContent = error;
+  statusLine.ariaBusy = null;
+}
+
+tokenInput.hidden = !settings.needsToken;
+document.forms[0].addEventListener("submit", submit);
