@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -28,4 +29,22 @@ func TestAPipeIsAnsweredLineByLineUntilAnInterrupt(t *testing.T) {
 	}
 	require.NoError(t, command.Process.Signal(os.Interrupt))
 	assert.EqualError(t, command.Wait(), "exit status 1")
+}
+
+func TestAnInterruptedPipeStillGetsItsReport(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "live.html")
+	command := exec.CommandContext(t.Context(), "erc", "classify", "--output", "jsonl", "--report", path, "-")
+	in, err := command.StdinPipe()
+	require.NoError(t, err)
+	out, err := command.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, command.Start())
+	fmt.Fprintln(in, "Ana: The van is here.")
+	require.True(t, bufio.NewScanner(out).Scan())
+
+	require.NoError(t, command.Process.Signal(os.Interrupt))
+	require.EqualError(t, command.Wait(), "exit status 1")
+	page, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Contains(t, string(page), "The van is here.")
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,118 +13,123 @@ import (
 	"github.com/erc/erc/pretrained"
 )
 
-// An engine is a native backend.
-type engine struct {
-	library string
-	version func() (string, error)
-	backend func(engineFlags) graph.Backend
-	// gpu returns the first card's device and description, and why it cannot be used.
-	gpu func() (device, about string, _ error)
+// backendFlags choose what runs a model.
+type backendFlags struct {
+	name      string
+	device    string
+	precision string
+	threads   int
 }
 
-// These are replaced in a build that has them.
-var (
-	libtorch    = without("libtorch", "this erc was built without libtorch: run `make build` in erc's source folder, which installs it, and use bin/erc")
-	onnxRuntime = without("ONNX Runtime", "this erc was built without cgo: run `make build` in erc's source folder, and use bin/erc")
-)
+const maxThreads = 1024
 
-func without(library, fix string) engine {
-	a := absent{errors.New(fix)}
-	return engine{
-		library, func() (string, error) { return "", a.err }, func(engineFlags) graph.Backend { return a },
-		func() (string, string, error) { return "", "", a.err },
-	}
+// add takes the defaults in words, for the help.
+func (b *backendFlags) add(f *pflag.FlagSet, defaultBackend, defaultDevice string) {
+	f.StringVar(&b.name, "backend", "", "the engine: cpu, onnx or torch, which alone trains (default "+defaultBackend+")")
+	f.StringVar(&b.device, "device", "", "cpu, cuda or cuda:N (default "+defaultDevice+")")
+	f.StringVar(&b.precision, "precision", "", "torch's arithmetic: float32, tf32 or bf16 (default bf16 on a GPU that has it, else float32)")
+	f.IntVar(&b.threads, "threads", 0, "threads on the CPU (default all cores)")
 }
 
-// absent is a backend that fails when a model needs it, which the n-gram models do not.
-type absent struct{ err error }
-
-func (absent) Name() string { return "absent" }
-
-func (a absent) Load(context.Context, *graph.Program, graph.Weights) (graph.Runner, error) {
-	return nil, a.err
-}
-
-func (a absent) Train(context.Context, *graph.Program, graph.Weights) (graph.Trainer, error) {
-	return nil, a.err
-}
-
-// engineFlags choose what runs a model.
-type engineFlags struct {
-	backend, device, precision string
-	threads                    int
-}
-
-func (e *engineFlags) add(f *pflag.FlagSet, backend, device string) {
-	f.StringVar(&e.backend, "backend", "", "the engine: cpu, onnx or torch, which alone trains (default "+backend+")")
-	f.StringVar(&e.device, "device", "", "cpu, cuda or cuda:N (default "+device+")")
-	f.StringVar(&e.precision, "precision", "", "torch's arithmetic: float32, tf32 or bf16 (default bf16 on a GPU that has it, else float32)")
-	f.IntVar(&e.threads, "threads", 0, "threads on the CPU (default all cores)")
-}
-
-func (e engineFlags) open() (graph.Backend, error) {
-	gpu, err := graph.ParseDevice(e.device)
-	if e.backend == "" && (gpu != graph.CPU || e.precision != "") {
-		e.backend = "torch"
-	}
-	switch {
-	case err != nil:
+func (b backendFlags) open() (graph.Backend, error) {
+	device, err := graph.ParseDevice(b.device)
+	if err != nil {
 		return nil, usageError{err}
-	case e.threads < 0 || e.threads > 1024:
-		return nil, usagef("--threads must be from 1 to 1024")
-	case e.backend == "torch":
-		return libtorch.backend(e), nil
-	case e.precision != "":
-		return nil, usagef("--precision needs --backend torch")
-	case e.backend == "onnx":
-		return onnxRuntime.backend(e), nil
-	case e.backend != "" && e.backend != "cpu":
-		return nil, usagef("unknown backend %q: use cpu, onnx or torch", e.backend)
-	case gpu != graph.CPU:
-		return nil, usagef("--device %s needs --backend torch or onnx", e.device)
 	}
-	return cpu.Backend{Threads: e.threads}, nil
+	if b.threads < 0 || b.threads > maxThreads {
+		return nil, usagef("--threads must be from 1 to %d", maxThreads)
+	}
+	onGPU := device != graph.CPU
+	if b.name == "" && (onGPU || b.precision != "") {
+		b.name = "torch"
+	}
+	if b.precision != "" && b.name != "torch" {
+		return nil, usagef("--precision needs --backend torch")
+	}
+
+	switch b.name {
+	case "torch":
+		return libtorch.backend(b), nil
+	case "onnx":
+		return onnxRuntime.backend(b), nil
+	case "cpu", "":
+		if onGPU {
+			return nil, usagef("--device %s needs --backend torch or onnx", b.device)
+		}
+		return cpu.Backend{Threads: b.threads}, nil
+	default:
+		return nil, usagef("unknown backend %q: use cpu, onnx or torch", b.name)
+	}
 }
 
-// trainer takes a GPU if no device is named, and says so. It also says if it has to pass one over.
-func (e engineFlags) trainer(status *status) (graph.TrainingBackend, error) {
-	if e.backend = cmp.Or(e.backend, "torch"); e.backend != "torch" {
+// openForTraining takes a GPU if no device is named.
+func (b backendFlags) openForTraining(status *status) (graph.TrainingBackend, error) {
+	if b.name != "" && b.name != "torch" {
 		return nil, usagef("only --backend torch trains")
 	}
-	if e.device == "" {
-		if device, about, err := libtorch.gpu(); err == nil {
-			e.device = device
-			status.say("training on %s", about)
-		} else if device != "" {
-			status.warn(fmt.Sprintf("training on the CPU, and not on %s, since %v", about, err))
-		}
+	b.name = "torch"
+	if b.device == "" {
+		b.device = chooseTrainingDevice(status)
 	}
-	b, err := e.open()
+	backend, err := b.open()
 	if err != nil {
 		return nil, err
 	}
-	return b.(graph.TrainingBackend), nil
+	return backend.(graph.TrainingBackend), nil
 }
 
-// modelFlags choose a trained model.
+// chooseTrainingDevice returns the first GPU, or "" for the CPU. If there is a GPU, it says
+// whether that will be used.
+func chooseTrainingDevice(status *status) string {
+	gpu, err := libtorch.firstGPU()
+	if err != nil {
+		if gpu.device != "" {
+			status.warn(fmt.Sprintf("training on the CPU, and not on %s, since %v", gpu.description, err))
+		}
+		return ""
+	}
+	status.say("training on %s", gpu.description)
+	return gpu.device
+}
+
+// checkBackend runs a tiny program, to find a missing library or device before any real work.
+func checkBackend(ctx context.Context, backend graph.Backend) error {
+	var b graph.Builder
+	x := b.Floats("x", 1)
+	b.Entry("square", map[string]graph.Value{"y": x.MatMul(x, 1)})
+	program, err := b.Program()
+	if err != nil {
+		return err
+	}
+	runner, err := backend.Load(ctx, program, graph.WeightMap{})
+	if err != nil {
+		return err
+	}
+	_, runErr := runner.Run(ctx, "square", graph.Inputs{"x": graph.Matrix([]float32{3}, 1)})
+	closeErr := runner.Close()
+	return errors.Join(runErr, closeErr)
+}
+
+// modelFlags choose a trained model, and what runs it.
 type modelFlags struct {
-	dir string
-	engineFlags
+	dir     string // empty for the embedded model
+	backend backendFlags
 }
 
 const modelUsage = "the model's `folder`, from erc train or erc export (default the embedded model)"
 
 func (m *modelFlags) add(f *pflag.FlagSet) {
 	f.StringVar(&m.dir, "model", "", modelUsage)
-	m.engineFlags.add(f, "cpu, and torch on a GPU", "cpu")
+	m.backend.add(f, "cpu, and torch on a GPU", "cpu")
 }
 
 func (m modelFlags) open(ctx context.Context, options ...erc.Option) (*erc.Model, error) {
-	backend, err := m.engineFlags.open()
+	backend, err := m.backend.open()
 	if err != nil {
 		return nil, err
 	}
-	if options = append(options, erc.WithBackend(backend)); m.dir == "" {
+	options = append(options, erc.WithBackend(backend))
+	if m.dir == "" {
 		return pretrained.Open(ctx, options...)
 	}
 	return erc.Open(ctx, m.dir, options...)

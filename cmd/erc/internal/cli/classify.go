@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -10,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/dataset"
@@ -19,107 +17,183 @@ import (
 
 type classifyCommand struct {
 	*input
-	model          modelFlags
-	output, report string
-	view           view
+	model      modelFlags
+	output     outputFlags
+	reportPath string
 
-	reported []erc.Result
-	places   map[string]int // in reported, by id
-	turns    int
-	bad      int
+	reported reportedTurns
+	badRows  int
 }
 
-func (c *console) classify() *cobra.Command {
+func newClassifyCommand(console *console) *cobra.Command {
+	c := &classifyCommand{}
 	command := &cobra.Command{
-		Use:     "classify [--model DIR] FILE...|-",
-		Short:   "Label each utterance of some conversations",
-		Long:    "Label each utterance of some conversations.\nA transcript on standard input, with `Speaker: text` on each line, is answered as it arrives.",
-		Example: "  erc classify chat.txt --report chat.html\n  erc classify --output csv tickets.xlsx > labelled.csv\n  tail -f chat.txt | erc classify --output jsonl -",
-		Args:    cobra.MinimumNArgs(1),
+		Use:   "classify [--model DIR] FILE...|-",
+		Short: "Label each utterance of some conversations",
+		Long: "Label each utterance of some conversations.\n" +
+			"A transcript on standard input, with `Speaker: text` on each line, is answered as it arrives.",
+		Example: "  erc classify chat.txt --report chat.html\n" +
+			"  erc classify --output csv tickets.xlsx > labelled.csv\n" +
+			"  tail -f chat.txt | erc classify --output jsonl -",
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, paths []string) error { return c.run(command.Context(), paths) },
 	}
-	cc, f := &classifyCommand{places: map[string]int{}}, command.Flags()
-	cc.model.add(f)
-	f.StringVar(&cc.output, "output", "text", "text, jsonl or csv")
-	f.StringVar(&cc.report, "report", "", "also write an HTML `file` with the transcript, charts and turning points")
-	f.BoolVar(&cc.view.explain, "explain", false, "show the n-grams, or the turns and training examples, behind each label")
-	f.BoolVar(&cc.view.noText, "no-text", false, "leave what was said out of the output and the report")
-	f.BoolVar(&cc.view.keepGoing, "keep-going", false, "write an error record for a bad row, go on, and exit with 1")
+	f := command.Flags()
+	c.model.add(f)
+	f.StringVar(&c.output.format, "output", "text", "text, jsonl or csv")
+	f.StringVar(&c.reportPath, "report", "", "also write an HTML `file` with the transcript, charts and turning points")
+	f.BoolVar(&c.output.explain, "explain", false, "show the n-grams, or the turns and training examples, behind each label")
+	f.BoolVar(&c.output.noText, "no-text", false, "leave what was said out of the output and the report")
+	f.BoolVar(&c.output.keepGoing, "keep-going", false, "write an error record for a bad row, go on, and exit with 1")
 	command.MarkFlagsMutuallyExclusive("explain", "no-text")
-	cc.input = c.input(command)
-	command.RunE = func(command *cobra.Command, paths []string) error { return cc.run(command.Context(), paths) }
+	c.input = newInput(console, f)
 	return command
 }
 
 func (c *classifyCommand) run(ctx context.Context, paths []string) error {
-	out := bufio.NewWriterSize(c.out, 64<<10)
-	first, _ := os.Stat(paths[0])
-	c.view.look, c.view.several = newLook(c.out), len(paths) > 1 || first != nil && first.IsDir()
-	write, err := c.view.writer(out, c.output)
-	if err := cmp.Or(err, checkPaths(paths), checkReport(c.report)); err != nil {
+	if err := c.output.check(); err != nil {
 		return err
 	}
+	if err := checkPaths(paths); err != nil {
+		return err
+	}
+	if err := checkReportPath(c.reportPath); err != nil {
+		return err
+	}
+	// What a person types is a transcript, even if the first line names no speaker.
+	if c.options.Format == "" && slices.Contains(paths, stdinPath) && isTerminal(os.Stdin) {
+		c.options.Format = dataset.Transcript
+	}
+
 	var options []erc.Option
-	if c.view.explain {
+	if c.output.explain {
 		options = append(options, erc.WithEvidence())
 	}
-	m, err := c.model.open(ctx, options...)
+	model, err := c.model.open(ctx, options...)
 	if err != nil {
 		return err
 	}
-	defer m.Close()
-	c.view.look.labels = m.Labels()
-	if slices.Contains(paths, "-") && term.IsTerminal(int(os.Stdin.Fd())) {
-		c.options.Format = cmp.Or(c.options.Format, dataset.Transcript)
+	defer model.Close()
+
+	if err := c.classify(ctx, model, paths); err != nil {
+		c.saveLiveReport()
+		return err
 	}
+	if err := saveReport(c.reportPath, c.reported.render); err != nil {
+		return err
+	}
+	if c.badRows > 0 {
+		return fmt.Errorf("bad rows that have an error record in place of a label: %d", c.badRows)
+	}
+	return nil
+}
+
+// classify writes the labels of every path.
+func (c *classifyCommand) classify(ctx context.Context, model *erc.Model, paths []string) error {
+	out := bufio.NewWriterSize(c.out, 64<<10)
+	defer out.Flush() //nolint:errcheck // after an error, the labels before it are still written
+	writer := c.output.newWriter(out, styleFor(c.out), model.Labels(), readsSeveralFiles(paths))
+	interactive := isTerminal(c.out)
+	options := dataset.StreamOptions{Window: max(1, model.Window()), KeepGoing: c.output.keepGoing}
+
 	for _, path := range paths {
-		for r, err := range dataset.Classify(ctx, m, c.stream(path, dataset.StreamOptions{Window: max(1, m.Window()), KeepGoing: c.view.keepGoing})) {
-			if err == nil {
-				r.ID = idPrefix(path, paths) + r.ID
-				err = cmp.Or(c.note(&r), write(r))
+		var redactor redactor
+		for result, err := range dataset.Classify(ctx, model, c.stream(path, options)) {
+			if err != nil {
+				return err
 			}
-			if err != nil || r.Live || c.view.look.terminal {
-				if err := cmp.Or(err, out.Flush()); err != nil {
+			result.ID = idPrefix(path, paths) + result.ID
+			if c.output.noText {
+				result.Utterances = redactor.redact(result.Part)
+			}
+			if err := c.record(result); err != nil {
+				return err
+			}
+			if err := writer.write(result); err != nil {
+				return err
+			}
+			if result.Live || interactive {
+				if err := out.Flush(); err != nil {
 					return err
 				}
 			}
 		}
 	}
-	err = cmp.Or(out.Flush(), saveReport(c.report, func(w io.Writer) error { return report.Conversations(w, c.reported) }))
-	if err == nil && c.bad > 0 {
-		return fmt.Errorf("bad rows that have an error record in place of a label: %d", c.bad)
-	}
-	return err
+	return out.Flush()
 }
 
-// checkPaths finds a missing file before the model has loaded.
+// record keeps what the exit status and the report need.
+func (c *classifyCommand) record(r dataset.Result) error {
+	if r.Err != nil {
+		c.badRows++
+		return nil
+	}
+	if c.reportPath == "" {
+		return nil
+	}
+	return c.reported.add(r)
+}
+
+// saveLiveReport saves what a live pipe had answered before Ctrl-C or an error ended it, since
+// those turns cannot be read again. Files can be, so a part of them never replaces a report.
+func (c *classifyCommand) saveLiveReport() {
+	if !c.reported.live {
+		return
+	}
+	if err := saveReport(c.reportPath, c.reported.render); err != nil {
+		c.status.warn(err.Error())
+		return
+	}
+	c.status.say("saved %s, with the turns so far", c.reportPath)
+}
+
+// checkPaths finds a missing file without waiting for the model to load.
 func checkPaths(paths []string) error {
 	for _, path := range paths {
-		if _, err := os.Stat(path); err != nil && path != "-" {
+		if path == stdinPath {
+			continue
+		}
+		if _, err := os.Stat(path); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// note drops the text if asked, and keeps what the report and the exit status need.
-func (c *classifyCommand) note(r *dataset.Result) error {
-	for i := 0; i < len(r.Utterances) && c.view.noText; i++ {
-		r.Utterances[i].Text = ""
+func readsSeveralFiles(paths []string) bool {
+	if len(paths) > 1 {
+		return true
 	}
-	if r.Err != nil {
-		c.bad++
-	} else if c.report != "" {
-		return c.keep(r)
+	info, err := os.Stat(paths[0])
+	return err == nil && info.IsDir()
+}
+
+// reportedTurns joins the parts of each conversation, for the report.
+type reportedTurns struct {
+	results []erc.Result
+	index   map[string]int // into results, by the conversation's ID
+	turns   int
+	live    bool // some of the turns came from a live pipe
+}
+
+// add keeps nothing of a part that would make the report too large.
+func (t *reportedTurns) add(r dataset.Result) error {
+	if err := report.CheckSize(t.turns + len(r.Utterances)); err != nil {
+		return err
 	}
+	if t.index == nil {
+		t.index = map[string]int{}
+	}
+	if _, seen := t.index[r.ID]; !seen || r.Start == 0 {
+		t.index[r.ID] = len(t.results)
+		t.results = append(t.results, erc.Result{Conversation: erc.Conversation{ID: r.ID}})
+	}
+	whole := &t.results[t.index[r.ID]]
+	whole.Conversation.Utterances = append(whole.Conversation.Utterances, r.Utterances...)
+	whole.Predictions = append(whole.Predictions, r.Predictions...)
+	t.turns += len(r.Utterances)
+	t.live = t.live || r.Live
 	return nil
 }
 
-func (c *classifyCommand) keep(r *dataset.Result) error {
-	if r.Start == 0 {
-		c.places[r.ID], c.reported = len(c.reported), append(c.reported, erc.Result{Conversation: erc.Conversation{ID: r.ID}})
-	}
-	whole := &c.reported[c.places[r.ID]]
-	whole.Conversation.Utterances, whole.Predictions = append(whole.Conversation.Utterances, r.Utterances...), append(whole.Predictions, r.Predictions...)
-	c.turns += len(r.Utterances)
-	return report.CheckSize(c.turns)
-}
+func (t *reportedTurns) render(w io.Writer) error { return report.Conversations(w, t.results) }

@@ -1,13 +1,13 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"os"
 
 	"github.com/spf13/pflag"
 
 	"github.com/erc/erc"
+	"github.com/erc/erc/backend/graph"
 	"github.com/erc/erc/compact"
 	"github.com/erc/erc/mplp"
 	"github.com/erc/erc/pretrained"
@@ -18,54 +18,91 @@ type compactFlags struct{ teacher string }
 
 func (c *compactFlags) add(f *pflag.FlagSet) {
 	f.StringVar(&c.teacher, "teacher", "", "compact: also learn the probabilities of the model in this `folder`")
-	compactSettings(new(compact.Defaults())).add(f)
+	defaults := compact.Defaults()
+	bindCompactSettings(f, &defaults)
 }
 
-func compactSettings(s *compact.Settings) settings {
-	return settings{
-		{"teacher-share", &s.TeacherShare, "the teacher's share of a labelled turn's target"},
-		{"epochs", &s.Epochs, "epochs of compact"},
-		{"warmup", &s.Warmup, "share of them over which the rate rises"},
-		{"head-rate", &s.HeadRate, "peak learning rate of all but the encoder"},
+func bindCompactSettings(f *pflag.FlagSet, s *compact.Settings) {
+	bindFloat(f, &s.TeacherShare, "teacher-share", "the teacher's share of a labelled turn's target")
+	bindInt(f, &s.Epochs, "epochs", "epochs of compact")
+	bindFloat(f, &s.Warmup, "warmup", "fraction of compact's training over which the rate rises")
+	bindFloat(f, &s.HeadRate, "head-rate", "peak learning rate of all but the encoder")
+}
+
+func sharedFieldsOfCompact(s *compact.Settings) sharedFields {
+	return sharedFields{
+		batchSize:   &s.BatchSize,
+		history:     &s.History,
+		rate:        &s.Rate,
+		weightDecay: &s.WeightDecay,
+		headDropout: &s.HeadDropout,
 	}
 }
 
-func compactShared(s *compact.Settings) settings {
-	return sharedSettings(&s.BatchSize, &s.History, &s.Rate, &s.WeightDecay, &s.HeadDropout)
+type compactTrainer struct {
+	compactFlags
+	neural   neuralFlags
+	settings compact.Settings
+	backend  graph.TrainingBackend
+	status   *status
 }
 
-func (c *compactFlags) trainer(goal mplp.Settings, n *neuralFlags, status *status) (trainer, error) {
+func newCompactTrainer(common mplp.Settings, flags compactFlags, neural neuralFlags, status *status) (trainer, error) {
 	s := compact.Defaults()
-	s.Seed, s.Metric, s.Exclude = goal.Seed, goal.Metric, goal.Exclude
-	append(compactSettings(&s), compactShared(&s)...).apply(n.given)
-	backend, err := n.engine.trainer(status)
-	if err := cmp.Or(s.Check(), err); err != nil {
+	s.Seed = common.Seed
+	s.Metric = common.Metric
+	s.Exclude = common.Exclude
+	neural.applyGiven(func(f *pflag.FlagSet) {
+		bindCompactSettings(f, &s)
+		sharedFieldsOfCompact(&s).bind(f)
+	})
+	if err := s.Check(); err != nil {
 		return nil, usageError{err}
 	}
-	return func(ctx context.Context, t task) (outcome, error) {
-		j := compact.Job{
-			Settings: s, Train: t.train, Dev: t.dev, Base: pretrained.Files(), Backend: backend,
-			Out: t.out, TrainOptions: erc.TrainOptions{Force: t.force, Accumulate: n.accumulate, Checkpoints: n.checkpoints, CheckpointEvery: n.every, Progress: status.report},
+	backend, err := neural.backend.openForTraining(status)
+	if err != nil {
+		return nil, err
+	}
+	return compactTrainer{compactFlags: flags, neural: neural, settings: s, backend: backend, status: status}, nil
+}
+
+// train makes every check that it can before it downloads anything.
+func (t compactTrainer) train(ctx context.Context, task trainingTask) (trainingResult, error) {
+	job := compact.Job{
+		Settings:     t.settings,
+		Train:        task.train,
+		Dev:          task.dev,
+		Base:         pretrained.Files(),
+		Backend:      t.backend,
+		Out:          task.out,
+		TrainOptions: t.neural.trainOptions(task, t.status),
+	}
+	if err := job.Check(); err != nil {
+		return trainingResult{}, err
+	}
+	if err := checkBackend(ctx, t.backend); err != nil {
+		return trainingResult{}, err
+	}
+	if t.teacher != "" {
+		teacher, err := erc.Open(ctx, t.teacher, erc.WithBackend(t.backend))
+		if err != nil {
+			return trainingResult{}, err
 		}
-		if err := cmp.Or(j.Check(), try(ctx, backend)); err != nil {
-			return outcome{}, err
+		defer teacher.Close()
+		job.Teacher = teacher
+	}
+	if t.neural.base != "" {
+		dir, err := fetchCheckpoint(ctx, "base", t.neural.base, t.status)
+		if err != nil {
+			return trainingResult{}, err
 		}
-		if c.teacher != "" {
-			teacher, err := erc.Open(ctx, c.teacher, erc.WithBackend(backend))
-			if err != nil {
-				return outcome{}, err
-			}
-			defer teacher.Close()
-			j.Teacher = teacher
-		}
-		if n.base != "" {
-			dir, err := fetch(ctx, "base", n.base, status)
-			if err != nil {
-				return outcome{}, err
-			}
-			j.Base = os.DirFS(dir)
-		}
-		summary, err := compact.Train(ctx, j)
-		return outcome{[]devScore{{"compact", summary.DevScore}}, summary.Missed}, err
-	}, nil
+		job.Base = os.DirFS(dir)
+	}
+
+	summary, err := compact.Train(ctx, job)
+	if err != nil {
+		return trainingResult{}, err
+	}
+	scores := []devScore{{name: "compact", value: summary.DevScore}}
+	return trainingResult{scores: scores, missed: summary.Missed}, nil
 }

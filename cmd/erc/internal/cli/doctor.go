@@ -2,79 +2,96 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/erc/erc/backend/cpu"
-	"github.com/erc/erc/backend/graph"
 	"github.com/erc/erc/hub"
 )
 
-func (c *console) doctor() *cobra.Command {
+func newDoctorCommand(console *console) *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
 		Short: "Say what is installed, what is missing and how to get it",
 		Args:  cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			ctx := command.Context()
-			w := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
-			line := func(name, found string, missing error) {
-				if missing != nil {
-					fmt.Fprintf(w, "missing\t%s\t%v\n", name, missing)
-				} else {
-					fmt.Fprintf(w, "ok\t%s\t%s\n", name, found)
-				}
-			}
-			line("erc", fmt.Sprintf("%s, %d cores", build(), runtime.GOMAXPROCS(0)), nil)
-			line("cpu backend", cpu.Backend{}.Kernels()+" kernels", try(ctx, cpu.Backend{}))
-			for _, e := range []engine{onnxRuntime, libtorch} {
-				version, err := e.version()
-				if err == nil {
-					err = try(ctx, e.backend(engineFlags{}))
-				}
-				if err == nil && try(ctx, e.backend(engineFlags{device: "cuda"})) == nil {
-					version += ", with CUDA"
-				}
-				line(e.library, version, err)
-			}
-			device, gpu, err := libtorch.gpu()
-			if err == nil {
-				err = try(ctx, libtorch.backend(engineFlags{device: device}))
-			}
-			if err != nil && gpu != "" {
-				err = fmt.Errorf("%s cannot be used: %w", gpu, err)
-			}
-			line("GPU (optional)", gpu, err)
-
-			cache := hub.FromEnvironment()
-			cache.Offline = true
-			dir, err := cache.Fetch(ctx, defaultBase, nil)
-			if err != nil {
-				err = fmt.Errorf("`erc train` downloads it into %s; --base names another BART or a folder", cache.Cache)
-			}
-			line(defaultBase, dir, err)
-			return w.Flush()
-		},
+		RunE:  func(command *cobra.Command, _ []string) error { return runDoctor(command.Context(), console) },
 	}
 }
 
-// try runs a small program.
-func try(ctx context.Context, backend graph.Backend) error {
-	var b graph.Builder
-	x := b.Floats("x", 1)
-	b.Entry("square", map[string]graph.Value{"y": x.MatMul(x, 1)})
-	program, err := b.Program()
-	if err != nil {
-		return err
+func runDoctor(ctx context.Context, console *console) error {
+	checks := []struct {
+		name string
+		run  func(context.Context) (found string, err error)
+	}{
+		{name: "erc", run: findBuild},
+		{name: "cpu backend", run: findKernels},
+		{name: onnxRuntime.name, run: onnxRuntime.find},
+		{name: libtorch.name, run: libtorch.find},
+		{name: "GPU (optional)", run: findGPU},
+		{name: defaultBase, run: findDefaultBase},
 	}
-	runner, err := backend.Load(ctx, program, graph.WeightMap{})
-	if err != nil {
-		return err
+	table := newTable(console.out)
+	for _, check := range checks {
+		found, err := check.run(ctx)
+		if err != nil {
+			fmt.Fprintf(table, "missing\t%s\t%s\n", check.name, describeError(err))
+			continue
+		}
+		fmt.Fprintf(table, "ok\t%s\t%s\n", check.name, found)
 	}
-	_, err = runner.Run(ctx, "square", graph.Inputs{"x": graph.Matrix([]float32{3}, 1)})
-	return errors.Join(err, runner.Close())
+	return table.Flush()
+}
+
+func findBuild(context.Context) (string, error) {
+	return fmt.Sprintf("%s, %d cores", buildDescription(), runtime.GOMAXPROCS(0)), nil
+}
+
+func findKernels(ctx context.Context) (string, error) {
+	var backend cpu.Backend
+	if err := checkBackend(ctx, backend); err != nil {
+		return "", err
+	}
+	return backend.Kernels() + " kernels", nil
+}
+
+// find returns the library's version, once it has been seen to work.
+func (l nativeLibrary) find(ctx context.Context) (string, error) {
+	version, err := l.version()
+	if err != nil {
+		return "", err
+	}
+	if err := checkBackend(ctx, l.backend(backendFlags{})); err != nil {
+		return "", err
+	}
+	if err := checkBackend(ctx, l.backend(backendFlags{device: "cuda"})); err == nil {
+		version += ", with CUDA"
+	}
+	return version, nil
+}
+
+func findGPU(ctx context.Context) (string, error) {
+	gpu, err := libtorch.firstGPU()
+	if gpu.device == "" {
+		return "", err
+	}
+	if err != nil {
+		return "", fmt.Errorf("%s cannot be used: %w", gpu.description, err)
+	}
+	if err := checkBackend(ctx, libtorch.backend(backendFlags{device: gpu.device})); err != nil {
+		return "", fmt.Errorf("%s cannot be used: %w", gpu.description, err)
+	}
+	return gpu.description, nil
+}
+
+// findDefaultBase looks in the cache, and downloads nothing.
+func findDefaultBase(ctx context.Context) (string, error) {
+	client := hub.FromEnvironment()
+	client.Offline = true
+	dir, err := client.Fetch(ctx, defaultBase, nil)
+	if err != nil {
+		return "", fmt.Errorf("`erc train` downloads it into %s; --base names another BART or a folder", client.Cache)
+	}
+	return dir, nil
 }

@@ -17,154 +17,186 @@ import (
 	"github.com/erc/erc/report"
 )
 
+// evalCommand either scores a trained model or, with --method, cross-validates methods.
 type evalCommand struct {
 	*input
 	asJSON bool
+	common commonFlags
 
-	model   modelFlags
-	renames []string
-	report  string
+	forModel   flagGroup
+	model      modelFlags
+	labelMap   []string
+	reportPath string
 
-	methods []string
-	folds   int
-	goal    goalFlags
-	ngram   ngramFlags
+	forFolds flagGroup
+	methods  []string
+	folds    int
+	ngram    ngramFlags
 }
 
-func (c *console) eval() *cobra.Command {
+func newEvalCommand(console *console) *cobra.Command {
+	c := &evalCommand{}
 	command := &cobra.Command{
 		Use:   "eval [--model DIR | --method METHOD,... --folds N] PATH...",
 		Short: "Score a model, or cross-validate methods, on labelled conversations",
 		Long: "Score a model, or cross-validate n-gram methods, on labelled conversations.\n" +
 			"From a folder with several splits, --model reads the test split and --folds reads all.",
-		Example: "  erc eval --model model --exclude none dailydialog/test\n  erc eval --method naive,linear --folds 6 swda",
-		Args:    cobra.MinimumNArgs(1),
+		Example: "  erc eval --model model --exclude none dailydialog/test\n" +
+			"  erc eval --method naive,linear --folds 6 swda",
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, paths []string) error { return c.run(command.Context(), paths) },
 	}
-	e := evalCommand{input: c.input(command)}
-	command.Flags().BoolVar(&e.asJSON, "json", false, "print JSON")
-	command.Flags().StringArrayVar(&e.goal.exclude, "exclude", nil, "leave this `label` out of the F1 figures")
-	forModel := newGroup(command, func(f *pflag.FlagSet) {
-		e.model.add(f)
-		f.StringVar(&e.report, "report", "", "also write an HTML `file` with confusion, calibration and the most confident mistakes")
-		f.StringArrayVar(&e.renames, "map", nil, "score a gold label as one of the model's, as `GOLD=LABEL`")
+	f := command.Flags()
+	c.input = newInput(console, f)
+	f.BoolVar(&c.asJSON, "json", false, "print JSON")
+	f.StringArrayVar(&c.common.exclude, "exclude", nil, "leave this `label` out of the F1 figures")
+	c.forModel = newFlagGroup(command, func(f *pflag.FlagSet) {
+		c.model.add(f)
+		f.StringVar(&c.reportPath, "report", "", "also write an HTML `file` with confusion, calibration and the most confident mistakes")
+		f.StringArrayVar(&c.labelMap, "map", nil, "score a gold label as one of the model's, as `GOLD=LABEL`")
 	})
-	forFolds := newGroup(command, func(f *pflag.FlagSet) {
-		f.StringSliceVar(&e.methods, "method", nil, fmt.Sprintf("cross-validate any of %s", ngram.Methods()))
-		f.IntVar(&e.folds, "folds", 6, "how many folds of conversations")
-		e.goal.add(f)
-		e.ngram.add(f)
+	c.forFolds = newFlagGroup(command, func(f *pflag.FlagSet) {
+		f.StringSliceVar(&c.methods, "method", nil, fmt.Sprintf("cross-validate any of %s", ngram.Methods()))
+		f.IntVar(&c.folds, "folds", 6, "how many folds of conversations")
+		c.common.add(f)
+		c.ngram.add(f)
 	})
-	command.RunE = func(command *cobra.Command, paths []string) error {
-		run, err := e.scoreModel, forFolds.refuse("scoring a model")
-		if len(e.methods) > 0 {
-			run, err = e.crossValidate, forModel.refuse("--method")
-		}
-		if err != nil {
-			return err
-		}
-		return run(command.Context(), paths)
-	}
 	return command
 }
 
-func (e *evalCommand) scoreModel(ctx context.Context, paths []string) (err error) {
-	o := metrics.Options{Exclude: e.goal.exclude, Progress: e.status.report}
-	if o.Map, err = pairs("map", "GOLD=LABEL", e.renames); err != nil {
-		return err
+func (c *evalCommand) run(ctx context.Context, paths []string) error {
+	if len(c.methods) > 0 {
+		return c.crossValidate(ctx, paths)
 	}
-	if err := checkReport(e.report); err != nil {
-		return err
-	}
-	conversations, err := e.read(dataset.Test, paths...)
-	if err != nil {
-		return err
-	}
-	m, err := e.model.open(ctx)
-	if err != nil {
-		return err
-	}
-	defer m.Close()
-	dataset.UnifyLabels(conversations, slices.Concat(m.Labels(), slices.Collect(maps.Keys(o.Map)))...)
-	evaluation, err := metrics.Evaluate(ctx, m, conversations, o)
-	if err == nil {
-		err = saveReport(e.report, func(w io.Writer) error { return report.Evaluation(w, evaluation) })
-	}
-	if err != nil {
-		return err
-	}
-	e.warnAbout(evaluation, m.Labels())
-	if e.asJSON {
-		return e.printJSON(struct {
-			*metrics.Evaluation
-			Model erc.Info `json:"model"`
-		}{evaluation, m.Info()})
-	}
-	return printReport(e.out, evaluation.Report)
+	return c.scoreModel(ctx, paths)
 }
 
-func (c *console) warnAbout(e *metrics.Evaluation, labels []string) {
+// modelScores is what --json prints for a model.
+type modelScores struct {
+	*metrics.Evaluation
+	Model erc.Info `json:"model"`
+}
+
+func (c *evalCommand) scoreModel(ctx context.Context, paths []string) error {
+	if err := c.forFolds.refuse("scoring a model"); err != nil {
+		return err
+	}
+	labelMap, err := parsePairs("map", "GOLD=LABEL", c.labelMap)
+	if err != nil {
+		return err
+	}
+	if err := checkReportPath(c.reportPath); err != nil {
+		return err
+	}
+	conversations, err := c.read(dataset.Test, paths...)
+	if err != nil {
+		return err
+	}
+	model, err := c.model.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer model.Close()
+
+	knownLabels := slices.AppendSeq(slices.Clone(model.Labels()), maps.Keys(labelMap))
+	dataset.UnifyLabels(conversations, knownLabels...)
+	options := metrics.Options{Exclude: c.common.exclude, Map: labelMap, Progress: c.status.progress}
+	evaluation, err := metrics.Evaluate(ctx, model, conversations, options)
+	if err != nil {
+		return err
+	}
 	c.status.clear()
+
+	render := func(w io.Writer) error { return report.Evaluation(w, evaluation) }
+	if err := saveReport(c.reportPath, render); err != nil {
+		return err
+	}
+	c.warnAbout(evaluation, model.Labels())
+	if c.asJSON {
+		return c.printJSON(modelScores{Evaluation: evaluation, Model: model.Info()})
+	}
+	return printScores(c.out, evaluation.Report)
+}
+
+// warnAbout names what makes the scores misleading.
+func (c *evalCommand) warnAbout(e *metrics.Evaluation, modelLabels []string) {
 	if len(e.Unknown) > 0 {
-		c.status.warn(fmt.Sprintf("the gold labels %q are unknown to the model and count as mistakes; rename them with --map GOLD=LABEL to one of %q",
-			slices.Sorted(maps.Keys(e.Unknown)), labels))
+		unknown := slices.Sorted(maps.Keys(e.Unknown))
+		c.status.warn(fmt.Sprintf("the gold labels %q are unknown to the model and count as mistakes; "+
+			"rename them with --map GOLD=LABEL to one of %q", unknown, modelLabels))
 	}
 	if e.TrainedOn > 0 {
 		c.status.warn(fmt.Sprintf("%d of these conversations were in the model's training data, which flatters its scores", e.TrainedOn))
 	}
 }
 
-// A validation is a method's report, as JSON gives it.
-type validation struct {
+// methodScores is what --json prints for a method that was cross-validated.
+type methodScores struct {
 	metrics.Report
 	Folds    int            `json:"folds"`
-	Settings ngram.Settings `json:"settings"` // a zero was chosen in each fold
+	Settings ngram.Settings `json:"settings"` // a zero means that each fold chose its own value
 }
 
-func (e *evalCommand) crossValidate(ctx context.Context, paths []string) error {
-	goal, err := e.goal.settings()
+func (c *evalCommand) crossValidate(ctx context.Context, paths []string) error {
+	if err := c.forModel.refuse("--method"); err != nil {
+		return err
+	}
+	common, err := c.common.settings()
 	if err != nil {
 		return err
 	}
-	if e.folds < 2 {
+	if c.folds < 2 {
 		return usagef("--folds must be at least 2")
 	}
-	all := make([]validation, len(e.methods))
-	for i, method := range e.methods {
-		if all[i].Settings, err = e.ngram.settings(method, goal); err != nil {
+	settings := make([]ngram.Settings, len(c.methods))
+	for i, method := range c.methods {
+		settings[i], err = c.ngram.settings(method, common)
+		if err != nil {
 			return err
 		}
 	}
-	conversations, err := e.read(dataset.All, paths...)
+	conversations, err := c.read(dataset.All, paths...)
 	if err != nil {
 		return err
 	}
-	folds, err := dataset.Folds(conversations, e.folds, goal.Seed)
+	folds, err := dataset.Folds(conversations, c.folds, common.Seed)
 	if err != nil {
 		return err
 	}
 
-	progress := erc.Progress{Task: "folds", Total: e.folds * len(all)}
-	reports, byMethod := make([]metrics.Report, len(all)), map[string]validation{}
-	for i, v := range all {
+	progress := erc.Progress{Task: "folds", Total: c.folds * len(c.methods)}
+	reports := make([]metrics.Report, len(c.methods))
+	for i := range c.methods {
 		fit := func(ctx context.Context, train []erc.Conversation) (erc.Classifier, error) {
-			e.status.report(progress)
+			c.status.progress(progress)
 			progress.Done++
-			return ngram.Train(ctx, v.Settings, train, nil)
+			return ngram.Train(ctx, settings[i], train, nil)
 		}
-		if reports[i], err = metrics.CrossValidate(ctx, fit, folds, goal.Exclude...); err != nil {
+		reports[i], err = metrics.CrossValidate(ctx, fit, folds, common.Exclude...)
+		if err != nil {
 			return err
 		}
-		byMethod[e.methods[i]] = validation{reports[i], e.folds, v.Settings}
 	}
-	e.status.clear()
+	c.status.clear()
+	return c.printMethods(settings, reports)
+}
+
+// printMethods takes the settings and the report of each method.
+func (c *evalCommand) printMethods(settings []ngram.Settings, reports []metrics.Report) error {
+	byMethod := map[string]methodScores{}
+	for i, method := range c.methods {
+		byMethod[method] = methodScores{Report: reports[i], Folds: c.folds, Settings: settings[i]}
+	}
+	single := len(c.methods) == 1
 	switch {
-	case e.asJSON && len(all) == 1:
-		return e.printJSON(byMethod[e.methods[0]])
-	case e.asJSON:
-		return e.printJSON(byMethod)
-	case len(all) == 1:
-		return printReport(e.out, reports[0])
+	case c.asJSON && single:
+		return c.printJSON(byMethod[c.methods[0]])
+	case c.asJSON:
+		return c.printJSON(byMethod)
+	case single:
+		return printScores(c.out, reports[0])
+	default:
+		fmt.Fprintf(c.out, "%d-fold cross-validation on %d utterances, in percent\n\n", c.folds, reports[0].Utterances)
+		return printComparison(c.out, c.methods, reports)
 	}
-	fmt.Fprintf(e.out, "%d-fold cross-validation on %d utterances, in percent\n\n", e.folds, reports[0].Utterances)
-	return printComparison(e.out, e.methods, reports)
 }

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,77 +10,91 @@ import (
 	"github.com/erc/erc/mplp"
 )
 
-// A usageError is a fault in the command line itself.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
-func required(command *cobra.Command, flags ...string) {
+func markRequired(command *cobra.Command, flags ...string) {
 	for _, name := range flags {
 		_ = command.MarkFlagRequired(name) // fails only for a flag that does not exist
 	}
 }
 
-// A group is the flags that only some uses of a command take.
-type group struct{ flags *pflag.FlagSet }
+// A flagGroup holds the flags that only some uses of a command take.
+type flagGroup struct{ flags *pflag.FlagSet }
 
-func newGroup(command *cobra.Command, add func(*pflag.FlagSet)) group {
-	g := group{pflag.NewFlagSet("", pflag.ContinueOnError)}
-	g.flags.SortFlags = false
-	add(g.flags)
-	command.Flags().AddFlagSet(g.flags)
-	return g
+// newFlagGroup gives the command the flags that add defines, and remembers which they are.
+func newFlagGroup(command *cobra.Command, add func(*pflag.FlagSet)) flagGroup {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.SortFlags = false
+	add(flags)
+	command.Flags().AddFlagSet(flags)
+	return flagGroup{flags: flags}
 }
 
-// refuse returns an error if one of the flags was given, since use would ignore it.
-// Those that it shares with a group that use does take are allowed.
-func (g group) refuse(use string, taken ...group) (err error) {
+// refuse returns an error if one of the group's flags was given, since the use that is named
+// would ignore it. A flag that is also in one of the allowed groups passes.
+func (g flagGroup) refuse(use string, allowed ...flagGroup) error {
+	var err error
 	g.flags.VisitAll(func(f *pflag.Flag) {
-		if f.Changed && !slices.ContainsFunc(taken, func(t group) bool { return t.flags.Lookup(f.Name) != nil }) {
+		if f.Changed && !anyGroupHas(allowed, f.Name) {
 			err = usagef("--%s does not apply to %s", f.Name, use)
 		}
 	})
 	return err
 }
 
-// pairs parses the values of a repeated flag, each KEY=VALUE.
-func pairs(flag, form string, values []string) (map[string]string, error) {
-	parsed := map[string]string{}
+func anyGroupHas(groups []flagGroup, flag string) bool {
+	for _, g := range groups {
+		if g.flags.Lookup(flag) != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// parsePairs reads the values of a repeated flag, each KEY=VALUE. An error shows the syntax.
+func parsePairs(flag, syntax string, values []string) (map[string]string, error) {
+	pairs := map[string]string{}
 	for _, pair := range values {
 		key, value, _ := strings.Cut(pair, "=")
-		if key, value = strings.TrimSpace(key), strings.TrimSpace(value); key == "" || value == "" {
-			return nil, usagef("--%s takes %s", flag, form)
+		key = strings.TrimSpace(key)
+		value = strings.TrimSpace(value)
+		if key == "" || value == "" {
+			return nil, usagef("--%s takes %s", flag, syntax)
 		}
-		parsed[key] = value
+		pairs[key] = value
 	}
-	return parsed, nil
+	return pairs, nil
 }
 
-// goalFlags say what any method's training aims at.
-type goalFlags struct {
-	preset, metric string
-	exclude        []string
-	seed           uint64
+// commonFlags are those that the training of every method takes.
+type commonFlags struct {
+	preset  string
+	metric  string
+	seed    uint64
+	exclude []string // each command defines this flag in its own words
 }
 
-func (g *goalFlags) add(f *pflag.FlagSet) {
-	f.StringVar(&g.preset, "preset", "", "the paper's metric and MPLP settings for meld, iemocap or dailydialog")
-	f.StringVar(&g.metric, "metric", "", "what to select on: weighted-f1, macro-f1, micro-f1 or accuracy (default the preset's, or weighted-f1)")
-	f.Uint64Var(&g.seed, "seed", 1, "decides new weights, shuffling, dropout and folds")
+func (c *commonFlags) add(f *pflag.FlagSet) {
+	f.StringVar(&c.preset, "preset", "", "the paper's metric and MPLP settings for meld, iemocap or dailydialog")
+	f.StringVar(&c.metric, "metric", "", "what to select on: weighted-f1, macro-f1, micro-f1 or accuracy (default the preset's, or weighted-f1)")
+	f.Uint64Var(&c.seed, "seed", 1, "decides new weights, shuffling, dropout and folds")
 }
 
-// settings returns the preset, with what the flags change.
-func (g *goalFlags) settings() (s mplp.Settings, err error) {
-	if s = mplp.Defaults(); g.preset != "" {
-		if s, err = mplp.Preset(g.preset); err != nil {
-			return s, usageError{err}
+// settings returns the preset, with what the flags change. The presets are MPLP's, and the
+// other methods take only their seed, metric and excluded labels from the result.
+func (c *commonFlags) settings() (mplp.Settings, error) {
+	s := mplp.Defaults()
+	if c.preset != "" {
+		preset, err := mplp.Preset(c.preset)
+		if err != nil {
+			return mplp.Settings{}, usageError{err}
 		}
+		s = preset
 	}
-	if s.Seed = g.seed; g.metric != "" {
-		s.Metric = metrics.Metric(g.metric)
+	s.Seed = c.seed
+	if c.metric != "" {
+		s.Metric = metrics.Metric(c.metric)
 	}
-	if g.exclude != nil {
-		s.Exclude = g.exclude
+	if c.exclude != nil {
+		s.Exclude = c.exclude
 	}
 	return s, nil
 }

@@ -5,62 +5,79 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/cmd/erc/internal/project"
 	"github.com/erc/erc/dataset"
 )
 
-// An input reads the files that a command names.
+const (
+	stdinPath = "-"
+	stdinName = "standard input" // in errors
+)
+
+// An input reads the paths that a command is given: files, folders, tagging projects and
+// standard input.
 type input struct {
 	*console
 	options dataset.Options
 }
 
-const standardInput = "standard input"
-
-func (c *console) input(command *cobra.Command) *input {
-	in := &input{c, dataset.Options{Warn: c.status.warn}}
-	f, o := command.Flags(), &in.options
-	f.Var(formatFlag{&o.Format}, "format", fmt.Sprintf("one of %s (default by content)", dataset.Formats()))
+// newInput adds the flags that say how to read.
+func newInput(console *console, f *pflag.FlagSet) *input {
+	in := &input{console: console}
+	o := &in.options
+	o.Warn = console.status.warn
+	f.Var(formatFlag{format: &o.Format}, "format", fmt.Sprintf("one of %s (default by content)", dataset.Formats()))
 	f.StringVar(&o.Encoding, "encoding", "", "such as windows-1252, for a file that is not UTF-8")
 	f.StringVar(&o.Sheet, "sheet", "", "of an xlsx file in which several have a text column")
 	f.StringVar(&o.Dates, "dates", "", "dmy or mdy, if dates could be either")
-	column := func(v *string, role string) {
-		f.StringVar(v, role+"-column", "", "the `name` of a table's "+role+" column, or of that key in JSON; none for no such")
-	}
-	column(&o.Columns.Text, "text")
-	column(&o.Columns.Speaker, "speaker")
-	column(&o.Columns.Label, "label")
-	column(&o.Columns.Conversation, "conversation")
-	column(&o.Columns.ID, "id")
-	column(&o.Columns.Time, "time")
+	addColumnFlag(f, &o.Columns.Text, "text")
+	addColumnFlag(f, &o.Columns.Speaker, "speaker")
+	addColumnFlag(f, &o.Columns.Label, "label")
+	addColumnFlag(f, &o.Columns.Conversation, "conversation")
+	addColumnFlag(f, &o.Columns.ID, "id")
+	addColumnFlag(f, &o.Columns.Time, "time")
 	return in
 }
 
-type formatFlag struct{ *dataset.Format }
+func addColumnFlag(f *pflag.FlagSet, column *string, role string) {
+	usage := "the `name` of a table's " + role + " column, or of that key in JSON; none if it has none"
+	f.StringVar(column, role+"-column", "", usage)
+}
 
-func (formatFlag) Type() string     { return "string" }
-func (f formatFlag) String() string { return string(*f.Format) }
+// formatAliases are the names by which people know their files.
+var formatAliases = map[string]dataset.Format{
+	"csv":      dataset.Table,
+	"tsv":      dataset.Table,
+	"meld":     dataset.Table,
+	"emorynlp": dataset.Table,
+	"vtt":      dataset.Subtitles,
+	"srt":      dataset.Subtitles,
+	"whatsapp": dataset.Transcript,
+}
 
-// Set also takes the names by which people know their files.
+// formatFlag is the pflag.Value of --format.
+type formatFlag struct{ format *dataset.Format }
+
+func (formatFlag) Type() string { return "string" }
+
+func (f formatFlag) String() string { return string(*f.format) }
+
 func (f formatFlag) Set(name string) error {
-	*f.Format = dataset.Format(name)
-	for format, names := range map[dataset.Format][]string{
-		dataset.Table: {"csv", "tsv", "meld", "emorynlp"}, dataset.Subtitles: {"vtt", "srt"}, dataset.Transcript: {"whatsapp"},
-	} {
-		if slices.Contains(names, name) {
-			*f.Format = format
-		}
+	format, ok := formatAliases[name]
+	if !ok {
+		format = dataset.Format(name)
 	}
-	if !slices.Contains(dataset.Formats(), *f.Format) {
+	if !slices.Contains(dataset.Formats(), format) {
 		return fmt.Errorf("use one of %s", dataset.Formats())
 	}
+	*f.format = format
 	return nil
 }
 
-// idPrefix keeps the ids of several files apart.
+// idPrefix keeps the conversations of several paths apart, even if their IDs are the same.
 func idPrefix(path string, paths []string) string {
 	if len(paths) > 1 {
 		return path + ":"
@@ -68,7 +85,8 @@ func idPrefix(path string, paths []string) string {
 	return ""
 }
 
-// read takes files, folders, projects and "-". From a folder with several splits it reads the one given.
+// read returns all the paths' conversations. From a folder with several splits, it reads
+// only the given split.
 func (in *input) read(split dataset.Split, paths ...string) ([]erc.Conversation, error) {
 	var all []erc.Conversation
 	for _, path := range paths {
@@ -88,9 +106,10 @@ func (in *input) read(split dataset.Split, paths ...string) ([]erc.Conversation,
 }
 
 func (in *input) readOne(path string, split dataset.Split) ([]erc.Conversation, error) {
-	o := in.options
-	if o.Split = split; path == "-" {
-		return dataset.Decode(in.in, standardInput, o)
+	options := in.options
+	options.Split = split
+	if path == stdinPath {
+		return dataset.Decode(in.in, stdinName, options)
 	}
 	if project.Is(path) {
 		return project.Read(path)
@@ -98,19 +117,20 @@ func (in *input) readOne(path string, split dataset.Split) ([]erc.Conversation, 
 	if hasSplit(path, split) {
 		in.status.say("reading the %s split of %s", split, path)
 	}
-	return dataset.Read(path, o)
+	return dataset.Read(path, options)
 }
 
-// stream is read for one path of any size.
-func (in *input) stream(path string, o dataset.StreamOptions) iter.Seq2[dataset.Part, error] {
-	o.Options = in.options
-	if o.Split = dataset.All; path == "-" {
-		return dataset.StreamReader(in.in, standardInput, o)
+// stream reads all of one path a part at a time, so that it can be of any size.
+func (in *input) stream(path string, options dataset.StreamOptions) iter.Seq2[dataset.Part, error] {
+	options.Options = in.options
+	options.Split = dataset.All
+	if path == stdinPath {
+		return dataset.StreamReader(in.in, stdinName, options)
 	}
 	if project.Is(path) {
 		return streamProject(path)
 	}
-	return dataset.Stream(path, o)
+	return dataset.Stream(path, options)
 }
 
 func streamProject(path string) iter.Seq2[dataset.Part, error] {
@@ -122,19 +142,20 @@ func streamProject(path string) iter.Seq2[dataset.Part, error] {
 		}
 		row := 0
 		for _, c := range conversations {
-			p := dataset.Part{Conversation: c, File: path}
+			part := dataset.Part{Conversation: c, File: path}
 			for range c.Utterances {
-				p.Rows, row = append(p.Rows, dataset.Row{Index: row}), row+1
+				part.Rows = append(part.Rows, dataset.Row{Index: row})
+				row++
 			}
-			if !yield(p, nil) {
+			if !yield(part, nil) {
 				return
 			}
 		}
 	}
 }
 
-// hasSplit reports whether path is a folder with this split among others.
+// hasSplit reports whether path is a folder that has this split among others.
 func hasSplit(path string, split dataset.Split) bool {
-	splits, _ := dataset.Splits(path) // reading reports any error
+	splits, _ := dataset.Splits(path) // reading the path reports any error
 	return len(splits) > 1 && slices.Contains(splits, split)
 }

@@ -3,10 +3,9 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -14,44 +13,68 @@ import (
 	"github.com/erc/erc/dataset"
 )
 
-type contents struct {
+type inspectCommand struct {
+	*input
+	asJSON bool
+}
+
+func newInspectCommand(console *console) *cobra.Command {
+	c := &inspectCommand{}
+	command := &cobra.Command{
+		Use:   "inspect PATH...",
+		Short: "Count the conversations, utterances and labels of a corpus",
+		Args:  cobra.MinimumNArgs(1),
+		RunE:  func(_ *cobra.Command, paths []string) error { return c.run(paths) },
+	}
+	f := command.Flags()
+	c.input = newInput(console, f)
+	f.BoolVar(&c.asJSON, "json", false, "print JSON")
+	return command
+}
+
+func (c *inspectCommand) run(paths []string) error {
+	conversations, err := c.read(dataset.All, paths...)
+	if err != nil {
+		return err
+	}
+	counts := countCorpus(conversations)
+	if c.asJSON {
+		return c.printJSON(counts)
+	}
+	return counts.print(c.out)
+}
+
+type corpusCounts struct {
 	Conversations int            `json:"conversations"`
 	Utterances    int            `json:"utterances"`
 	Labelled      int            `json:"labelled"`
 	Labels        map[string]int `json:"labels"`
 }
 
-func (c *console) inspect() *cobra.Command {
-	command := &cobra.Command{
-		Use:   "inspect PATH...",
-		Short: "Count the conversations, utterances and labels of a corpus",
-		Args:  cobra.MinimumNArgs(1),
+func countCorpus(conversations []erc.Conversation) corpusCounts {
+	counts := corpusCounts{Conversations: len(conversations), Labels: erc.CountLabels(conversations)}
+	for _, c := range conversations {
+		counts.Utterances += len(c.Utterances)
 	}
-	in := c.input(command)
-	asJSON := command.Flags().Bool("json", false, "print JSON")
-	command.RunE = func(_ *cobra.Command, paths []string) error {
-		conversations, err := in.read(dataset.All, paths...)
-		if err != nil {
-			return err
-		}
-		found := contents{Conversations: len(conversations), Labels: erc.CountLabels(conversations)}
-		for _, c := range conversations {
-			found.Utterances += len(c.Utterances)
-		}
-		for _, n := range found.Labels {
-			found.Labelled += n
-		}
-		if *asJSON {
-			return c.printJSON(found)
-		}
-		w := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
-		fmt.Fprintf(w, "conversations\t%7d\nutterances\t%7d\nlabelled\t%7d\n", found.Conversations, found.Utterances, found.Labelled)
-		commonest := func(a, b string) int { return cmp.Or(found.Labels[b]-found.Labels[a], strings.Compare(a, b)) }
-		for _, label := range slices.SortedFunc(maps.Keys(found.Labels), commonest) {
-			n := found.Labels[label]
-			fmt.Fprintf(w, "  %s\t%7d\t%5.1f%%\n", plain(label), n, 100*float64(n)/float64(found.Labelled))
-		}
-		return w.Flush()
+	for _, n := range counts.Labels {
+		counts.Labelled += n
 	}
-	return command
+	return counts
+}
+
+func (c corpusCounts) print(out io.Writer) error {
+	table := newTable(out)
+	fmt.Fprintf(table, "conversations\t%7d\n", c.Conversations)
+	fmt.Fprintf(table, "utterances\t%7d\n", c.Utterances)
+	fmt.Fprintf(table, "labelled\t%7d\n", c.Labelled)
+
+	// The commonest label comes first, and equals are in alphabetical order.
+	labels := slices.Sorted(maps.Keys(c.Labels))
+	slices.SortStableFunc(labels, func(a, b string) int { return cmp.Compare(c.Labels[b], c.Labels[a]) })
+	for _, label := range labels {
+		count := c.Labels[label]
+		percent := 100 * float64(count) / float64(c.Labelled)
+		fmt.Fprintf(table, "  %s\t%7d\t%5.1f%%\n", printable(label), count, percent)
+	}
+	return table.Flush()
 }

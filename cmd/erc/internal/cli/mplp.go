@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/erc/erc"
+	"github.com/erc/erc/backend/graph"
 	"github.com/erc/erc/mplp"
 	"github.com/erc/erc/paraphrase"
 )
@@ -19,9 +20,11 @@ const defaultBase = "facebook/bart-large"
 
 // mplpFlags are those that only MPLP takes.
 type mplpFlags struct {
-	stage1, sentiWordNet string
-	ablations, glosses   []string
-	retriever            retrieverFlags
+	stage1       string
+	ablations    []string
+	retriever    retrieverFlags
+	sentiWordNet string
+	glosses      []string
 }
 
 func (m *mplpFlags) add(f *pflag.FlagSet) {
@@ -30,87 +33,136 @@ func (m *mplpFlags) add(f *pflag.FlagSet) {
 	m.retriever.add(f)
 	f.StringVar(&m.sentiWordNet, "sentiwordnet", "", "take the labels' glosses from this SentiWordNet `file`")
 	f.StringArrayVar(&m.glosses, "gloss", nil, "describe a label in your own words, as `LABEL=TEXT`")
-	mplpSettings(new(mplp.Defaults())).add(f)
+	defaults := mplp.Defaults()
+	bindMPLPSettings(f, &defaults)
 }
 
-func mplpSettings(s *mplp.Settings) settings {
-	return settings{
-		{"epochs1", &s.Epochs1, "epochs of stage 1"},
-		{"epochs2", &s.Epochs2, "epochs of stage 2"},
-		{"warmup1", &s.Warmup1, "share of stage 1 over which the rate rises"},
-		{"warmup2", &s.Warmup2, "share of stage 2 over which the rate rises"},
-		{"prompt-rate", &s.PromptRate, "peak learning rate of the prompt modules"},
-		{"epsilon", &s.Epsilon, "AdamW's epsilon"},
-		{"clip", &s.Clip, "limit on the gradients' norm; 0 for none"},
-		{"history-dropout", &s.HistoryDropout, "dropout in the history module"},
-		{"context", &s.Context, "earlier turns that BART reads"},
-		{"max-tokens", &s.MaxTokens, "tokens for those turns and the target"},
-		{"k", &s.K, "retrieved utterances in the experience prompt"},
-		{"alpha", &s.Alpha, "weight of the paraphrasing loss"},
+func bindMPLPSettings(f *pflag.FlagSet, s *mplp.Settings) {
+	bindInt(f, &s.Epochs1, "epochs1", "epochs of stage 1")
+	bindInt(f, &s.Epochs2, "epochs2", "epochs of stage 2")
+	bindFloat(f, &s.Warmup1, "warmup1", "fraction of stage 1 over which the rate rises")
+	bindFloat(f, &s.Warmup2, "warmup2", "fraction of stage 2 over which the rate rises")
+	bindFloat(f, &s.PromptRate, "prompt-rate", "peak learning rate of the prompt modules")
+	bindFloat(f, &s.Epsilon, "epsilon", "AdamW's epsilon")
+	bindFloat(f, &s.Clip, "clip", "limit on the gradients' norm; 0 for none")
+	bindFloat(f, &s.HistoryDropout, "history-dropout", "dropout in the history module")
+	bindInt(f, &s.Context, "context", "earlier turns that BART reads")
+	bindInt(f, &s.MaxTokens, "max-tokens", "tokens for those turns and the target")
+	bindInt(f, &s.K, "k", "retrieved utterances in the experience prompt")
+	bindFloat(f, &s.Alpha, "alpha", "weight of the paraphrasing loss")
+}
+
+func sharedFieldsOfMPLP(s *mplp.Settings) sharedFields {
+	return sharedFields{
+		batchSize:   &s.BatchSize,
+		history:     &s.History,
+		rate:        &s.Rate,
+		weightDecay: &s.WeightDecay,
+		headDropout: &s.HeadDropout,
 	}
 }
 
-func mplpShared(s *mplp.Settings) settings {
-	return sharedSettings(&s.BatchSize, &s.History, &s.Rate, &s.WeightDecay, &s.HeadDropout)
+type mplpTrainer struct {
+	mplpFlags
+	neural   neuralFlags
+	settings mplp.Settings
+	backend  graph.TrainingBackend
+	status   *status
 }
 
-// trainer applies the flags to the preset's settings.
-func (m *mplpFlags) trainer(s mplp.Settings, n *neuralFlags, status *status) (trainer, error) {
-	for _, name := range m.ablations {
+// newMPLPTrainer applies the ablations to the preset's settings, and then the other flags.
+func newMPLPTrainer(s mplp.Settings, flags mplpFlags, neural neuralFlags, status *status) (trainer, error) {
+	for _, name := range flags.ablations {
 		s = s.Ablate(mplp.Ablation(name))
 	}
-	append(mplpSettings(&s), mplpShared(&s)...).apply(n.given)
-	backend, err := n.engine.trainer(status)
-	if err := cmp.Or(s.Check(), err, m.retriever.settle(n.given, s.BERTScore)); err != nil {
+	neural.applyGiven(func(f *pflag.FlagSet) {
+		bindMPLPSettings(f, &s)
+		sharedFieldsOfMPLP(&s).bind(f)
+	})
+	if err := s.Check(); err != nil {
 		return nil, usageError{err}
 	}
-	return func(ctx context.Context, t task) (outcome, error) {
-		j := mplp.Job{
-			Settings: s, Train: t.train, Dev: t.dev, Stage1: m.stage1, Backend: backend, Retriever: m.retriever.bm25,
-			Out: t.out, TrainOptions: erc.TrainOptions{Force: t.force, Accumulate: n.accumulate, Checkpoints: n.checkpoints, CheckpointEvery: n.every, Progress: status.report},
-		}
-		if err := m.prepare(ctx, &j, cmp.Or(n.base, defaultBase), status); err != nil {
-			return outcome{}, err
-		}
-		summary, err := mplp.Train(ctx, j)
-		o := outcome{missed: summary.Missed}
-		for i, score := range summary.DevScores {
-			o.scores = append(o.scores, devScore{fmt.Sprint("stage ", i+1), score})
-		}
-		return o, err
-	}, nil
+	backend, err := neural.backend.openForTraining(status)
+	if err != nil {
+		return nil, err
+	}
+	if err := flags.retriever.choose(neural.commandLine, s.BERTScore); err != nil {
+		return nil, err
+	}
+	return mplpTrainer{mplpFlags: flags, neural: neural, settings: s, backend: backend, status: status}, nil
 }
 
-// prepare finds what it can that is wrong, and only then downloads.
-func (m *mplpFlags) prepare(ctx context.Context, j *mplp.Job, base string, status *status) (err error) {
-	if j.Settings.Glosses, err = m.readGlosses(erc.CountLabels(j.Train)); err != nil {
-		return err
+func (t mplpTrainer) train(ctx context.Context, task trainingTask) (trainingResult, error) {
+	job, err := t.newJob(ctx, task)
+	if err != nil {
+		return trainingResult{}, err
 	}
-	if err := cmp.Or(j.Check(), try(ctx, j.Backend)); err != nil {
-		return err
+	summary, err := mplp.Train(ctx, job)
+	if err != nil {
+		return trainingResult{}, err
 	}
-	if j.Settings.Retrieves() {
-		if j.Retriever, err = m.retriever.open(ctx, status); err != nil {
-			return err
-		}
+	result := trainingResult{missed: summary.Missed}
+	for i, score := range summary.DevScores {
+		result.scores = append(result.scores, devScore{name: fmt.Sprint("stage ", i+1), value: score})
 	}
-	if j.Stage1 == "" {
-		j.Base, err = fetch(ctx, "base", base, status)
-	}
-	return err
+	return result, nil
 }
 
-// readGlosses takes the count of each label in the training data.
-func (m *mplpFlags) readGlosses(labels map[string]int) (paraphrase.Glosses, error) {
-	own, err := pairs("gloss", "LABEL=TEXT", m.glosses)
-	for label := range own {
-		if labels[label] == 0 {
-			return nil, fmt.Errorf("--gloss names %q, and the labels are %q", label, slices.Sorted(maps.Keys(labels)))
+// newJob makes every check that it can before it downloads anything.
+func (t mplpTrainer) newJob(ctx context.Context, task trainingTask) (mplp.Job, error) {
+	glosses, err := t.readGlosses(erc.CountLabels(task.train))
+	if err != nil {
+		return mplp.Job{}, err
+	}
+	job := mplp.Job{
+		Settings:     t.settings,
+		Train:        task.train,
+		Dev:          task.dev,
+		Stage1:       t.stage1,
+		Retriever:    t.retriever.bm25, // lets the job be checked before BERTScore's encoder is downloaded
+		Backend:      t.backend,
+		Out:          task.out,
+		TrainOptions: t.neural.trainOptions(task, t.status),
+	}
+	job.Settings.Glosses = glosses
+	if err := job.Check(); err != nil {
+		return mplp.Job{}, err
+	}
+	if err := checkBackend(ctx, t.backend); err != nil {
+		return mplp.Job{}, err
+	}
+
+	if job.Settings.Retrieves() {
+		job.Retriever, err = t.retriever.open(ctx, t.status)
+		if err != nil {
+			return mplp.Job{}, err
 		}
 	}
-	if err != nil || m.sentiWordNet == "" {
-		return own, err
+	if job.Stage1 == "" {
+		job.Base, err = fetchCheckpoint(ctx, "base", cmp.Or(t.neural.base, defaultBase), t.status)
+		if err != nil {
+			return mplp.Job{}, err
+		}
 	}
+	return job, nil
+}
+
+// readGlosses returns those of --sentiwordnet, overridden by those of --gloss. It takes how
+// often each label occurs in the training data.
+func (m mplpFlags) readGlosses(labelCounts map[string]int) (paraphrase.Glosses, error) {
+	given, err := parsePairs("gloss", "LABEL=TEXT", m.glosses)
+	if err != nil {
+		return nil, err
+	}
+	for label := range given {
+		if labelCounts[label] == 0 {
+			return nil, fmt.Errorf("--gloss names %q, and the labels are %q", label, slices.Sorted(maps.Keys(labelCounts)))
+		}
+	}
+	if m.sentiWordNet == "" {
+		return given, nil
+	}
+
 	file, err := os.Open(m.sentiWordNet)
 	if err != nil {
 		return nil, err
@@ -120,6 +172,6 @@ func (m *mplpFlags) readGlosses(labels map[string]int) (paraphrase.Glosses, erro
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", m.sentiWordNet, err)
 	}
-	maps.Copy(glosses, own)
+	maps.Copy(glosses, given)
 	return glosses, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/erc/erc"
 	"github.com/erc/erc/compact"
 	"github.com/erc/erc/hub"
 	"github.com/erc/erc/mplp"
@@ -14,77 +15,85 @@ import (
 
 // neuralFlags are those that both mplp and compact take.
 type neuralFlags struct {
-	given             *pflag.FlagSet // all the command's
-	base, checkpoints string
-	every             time.Duration
-	accumulate        int
-	engine            engineFlags
+	base            string
+	checkpoints     string
+	checkpointEvery time.Duration
+	accumulate      int
+	backend         backendFlags
+
+	commandLine *pflag.FlagSet // all the command's flags, for applyGiven
 }
 
 func (n *neuralFlags) add(f *pflag.FlagSet) {
 	f.StringVar(&n.base, "base", "", "what to start from, a Hugging Face name or a folder (default "+defaultBase+"; compact: the embedded model)")
 	f.StringVar(&n.checkpoints, "checkpoints", "", "the `folder` for checkpoints (default OUT.checkpoints)")
-	f.DurationVar(&n.every, "checkpoint-every", 10*time.Minute, "time between checkpoints")
+	f.DurationVar(&n.checkpointEvery, "checkpoint-every", 10*time.Minute, "time between checkpoints")
 	f.IntVar(&n.accumulate, "accumulate", 1, "passes that a batch is divided into, to save memory")
-	n.engine.add(f, "torch", "the first GPU, if there is one")
-	shared, small := mplpShared(new(mplp.Defaults())), compactShared(new(compact.Defaults()))
-	for i := range shared {
-		shared[i].usage += fmt.Sprintf("; for compact %v", small[i].get())
-	}
-	shared.add(f)
+	n.backend.add(f, "torch", "the first GPU, if there is one")
+
+	// A flag has one default, which is MPLP's here, so its help gives compact's.
+	mplpDefaults := mplp.Defaults()
+	compactDefaults := compact.Defaults()
+	sharedFieldsOfMPLP(&mplpDefaults).bind(f)
+	forCompact := pflag.NewFlagSet("", pflag.ContinueOnError)
+	sharedFieldsOfCompact(&compactDefaults).bind(forCompact)
+	forCompact.VisitAll(func(flag *pflag.Flag) {
+		f.Lookup(flag.Name).Usage += "; for compact " + flag.DefValue
+	})
 }
 
-// A setting is a number that has a flag. One that is given overrides the preset.
-type setting struct {
-	name  string
-	value any // *int or *float64
-	usage string
-}
-
-type settings []setting
-
-func sharedSettings(batchSize, history *int, rate, decay, dropout *float64) settings {
-	return settings{
-		{"batch-size", batchSize, "utterances in a step"},
-		{"history", history, "earlier turns in the history module"},
-		{"rate", rate, "peak learning rate of the pretrained layers, where compact takes 0 to choose by their width"},
-		{"weight-decay", decay, "AdamW's weight decay"},
-		{"head-dropout", dropout, "dropout in the classifier's head"},
+func (n neuralFlags) trainOptions(task trainingTask, status *status) erc.TrainOptions {
+	return erc.TrainOptions{
+		Force:           task.force,
+		Accumulate:      n.accumulate,
+		Checkpoints:     n.checkpoints,
+		CheckpointEvery: n.checkpointEvery,
+		Progress:        status.progress,
 	}
 }
 
-func (s setting) get() any {
-	if v, ok := s.value.(*int); ok {
-		return *v
-	}
-	return *s.value.(*float64)
-}
-
-func (list settings) add(f *pflag.FlagSet) {
-	for _, s := range list {
-		switch v := s.value.(type) {
-		case *int:
-			f.IntVar(v, s.name, *v, s.usage)
-		case *float64:
-			f.Float64Var(v, s.name, *v, s.usage)
-		}
-	}
-}
-
-// apply copies the flags that were given.
-func (list settings) apply(given *pflag.FlagSet) {
-	own := pflag.NewFlagSet("", pflag.ContinueOnError)
-	list.add(own)
-	own.VisitAll(func(f *pflag.Flag) {
-		if given.Changed(f.Name) {
-			_ = f.Value.Set(given.Lookup(f.Name).Value.String()) // it has been parsed once
+// applyGiven overrides a method's settings with the flags that were given. The flags cannot
+// write to the settings directly, because the method and its preset are known only once the
+// command line has been parsed. So bind defines them again, on the chosen settings, and each
+// value that was given is set a second time.
+func (n neuralFlags) applyGiven(bind func(*pflag.FlagSet)) {
+	bound := pflag.NewFlagSet("", pflag.ContinueOnError)
+	bind(bound)
+	bound.VisitAll(func(flag *pflag.Flag) {
+		given := n.commandLine.Lookup(flag.Name)
+		if given.Changed {
+			_ = flag.Value.Set(given.Value.String()) // it has already been parsed once
 		}
 	})
 }
 
-// fetch returns the folder that a flag names.
-func fetch(ctx context.Context, flag, name string, status *status) (string, error) {
-	dir, err := hub.Fetch(ctx, name, status.download)
+// sharedFields point to the settings that both methods have.
+type sharedFields struct {
+	batchSize, history             *int
+	rate, weightDecay, headDropout *float64
+}
+
+func (s sharedFields) bind(f *pflag.FlagSet) {
+	bindInt(f, s.batchSize, "batch-size", "utterances in a step")
+	bindInt(f, s.history, "history", "earlier turns in the history module")
+	bindFloat(f, s.rate, "rate", "peak learning rate of the pretrained layers, where compact takes 0 to choose by their width")
+	bindFloat(f, s.weightDecay, "weight-decay", "AdamW's weight decay")
+	bindFloat(f, s.headDropout, "head-dropout", "dropout in the classifier's head")
+}
+
+// bindInt defines a flag for a setting, whose present value is the default.
+func bindInt(f *pflag.FlagSet, setting *int, name, usage string) {
+	f.IntVar(setting, name, *setting, usage)
+}
+
+// bindFloat is bindInt for a float64.
+func bindFloat(f *pflag.FlagSet, setting *float64, name, usage string) {
+	f.Float64Var(setting, name, *setting, usage)
+}
+
+// fetchCheckpoint returns the folder of the checkpoint that a flag names, and downloads it if need be.
+func fetchCheckpoint(ctx context.Context, flag, name string, status *status) (string, error) {
+	dir, err := hub.Fetch(ctx, name, status.downloadProgress)
 	if err != nil {
 		return "", fmt.Errorf("--%s: %w", flag, err)
 	}

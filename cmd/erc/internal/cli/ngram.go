@@ -5,11 +5,12 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/erc/erc/internal/folder"
+	"github.com/erc/erc"
 	"github.com/erc/erc/mplp"
 	"github.com/erc/erc/ngram"
 )
 
+// ngramFlags are those that only the n-gram methods take. A zero leaves the choice to the method.
 type ngramFlags struct{ given ngram.Settings }
 
 func (n *ngramFlags) add(f *pflag.FlagSet) {
@@ -20,32 +21,39 @@ func (n *ngramFlags) add(f *pflag.FlagSet) {
 	f.Float64Var(&s.LengthExponent, "length-exponent", 0, "the power of the length weight (default chosen in training)")
 	f.Float64Var(&s.Smoothing, "smoothing", 0, "what analytical adds to each word's count (default chosen in training)")
 	f.IntVar(&s.Epochs, "epochs", 0, "how often linear reads its data (default by its size)")
-	f.Lookup("order-weights").DefValue = ""
+	f.Lookup("order-weights").DefValue = "" // or the help would add "(default [])"
 }
 
-// settings takes the seed and the metric from goal.
-func (n *ngramFlags) settings(method string, goal mplp.Settings) (ngram.Settings, error) {
+func (n *ngramFlags) settings(method string, common mplp.Settings) (ngram.Settings, error) {
 	s := n.given
-	s.Method, s.Seed, s.Metric, s.Exclude = ngram.Method(method), goal.Seed, goal.Metric, goal.Exclude
+	s.Method = ngram.Method(method)
+	s.Seed = common.Seed
+	s.Metric = common.Metric
+	s.Exclude = common.Exclude
 	if err := s.Check(); err != nil {
-		return s, usageError{err}
+		return ngram.Settings{}, usageError{err}
 	}
 	return s, nil
 }
 
-func (n *ngramFlags) trainer(method string, goal mplp.Settings) (trainer, error) {
-	s, err := n.settings(method, goal)
-	return func(ctx context.Context, t task) (o outcome, _ error) {
-		if err := (folder.Target{Dir: t.out, Force: t.force}).Check(); err != nil {
-			return o, err
-		}
-		m, err := ngram.Train(ctx, s, t.train, t.dev)
-		if err != nil {
-			return o, err
-		}
-		if score, missed := m.Dev(); score > 0 || missed != nil {
-			o = outcome{[]devScore{{method, score}}, missed}
-		}
-		return o, m.Save(ctx, t.out, t.force)
-	}, err
+type ngramTrainer struct{ settings ngram.Settings }
+
+func (t ngramTrainer) train(ctx context.Context, task trainingTask) (trainingResult, error) {
+	// Saving checks this too, but by then the training would be wasted.
+	if err := erc.CheckSave(task.out, task.force); err != nil {
+		return trainingResult{}, err
+	}
+	model, err := ngram.Train(ctx, t.settings, task.train, task.dev)
+	if err != nil {
+		return trainingResult{}, err
+	}
+	if err := model.Save(ctx, task.out, task.force); err != nil {
+		return trainingResult{}, err
+	}
+	score, missed := model.Dev()
+	if score == 0 && missed == nil {
+		return trainingResult{}, nil // the corpus was too small to hold out dev data
+	}
+	scores := []devScore{{name: string(t.settings.Method), value: score}}
+	return trainingResult{scores: scores, missed: missed}, nil
 }

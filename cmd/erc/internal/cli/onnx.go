@@ -9,5 +9,7 @@ import (
 
 func init() {
 	onnxRuntime.version = onnx.Backend{}.Version
-	onnxRuntime.backend = func(e engineFlags) graph.Backend { return onnx.Backend{Device: e.device, Threads: e.threads} }
+	onnxRuntime.backend = func(b backendFlags) graph.Backend {
+		return onnx.Backend{Device: b.device, Threads: b.threads}
+	}
 }

@@ -2,40 +2,119 @@ package cli
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/erc/erc/report"
 )
 
-// checkReport fails early if a report could not be saved, or would replace anything but a page.
-func checkReport(path string) error {
-	if path == "" {
+// checkReportPath fails before any work is done, if the report could not be saved after it.
+// An empty path asks for no report.
+func checkReportPath(path string) error {
+	if path == "" || isStream(path) {
 		return nil
 	}
-	if _, err := os.Stat(filepath.Dir(path)); err != nil {
+	if err := checkReplaceable(path); err != nil {
+		return err
+	}
+	temp, err := createTempBeside(followLinks(path))
+	if err != nil {
 		return fmt.Errorf("--report: %w", err)
 	}
+	_ = temp.Close() // nothing was written
+	return os.Remove(temp.Name())
+}
+
+// checkReplaceable allows a missing file, an empty one and an earlier report.
+func checkReplaceable(path string) error {
 	old, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
 	if err != nil {
-		return nil //nolint:nilerr // there is nothing to lose, and saving reports any fault
+		return fmt.Errorf("--report: %w", err)
 	}
 	defer old.Close()
-	const page = "<!doctype html>"
-	if start, err := io.ReadAll(io.LimitReader(old, int64(len(page)))); err != nil || len(start) > 0 && string(start) != page {
-		return fmt.Errorf("--report would replace %s, which is no report: choose another file", path)
+	info, err := old.Stat()
+	if err != nil {
+		return fmt.Errorf("--report: %w", err)
+	}
+	isReport, err := report.Recognise(old)
+	if err != nil {
+		return fmt.Errorf("--report: %w", err)
+	}
+	if !isReport && info.Size() > 0 {
+		return fmt.Errorf("--report would replace %s, which is not one of erc's reports: choose another file", path)
 	}
 	return nil
 }
 
-// saveReport leaves it readable by its owner alone, since it quotes people.
-func saveReport(path string, write func(io.Writer) error) error {
+// saveReport saves the page that render writes. An empty path asks for no report.
+func saveReport(path string, render func(io.Writer) error) error {
 	if path == "" {
 		return nil
 	}
 	var page bytes.Buffer
-	if err := write(&page); err != nil {
+	if err := render(&page); err != nil {
 		return err
 	}
-	return os.WriteFile(path, page.Bytes(), 0o600)
+	if isStream(path) {
+		return os.WriteFile(path, page.Bytes(), 0o600)
+	}
+	// Another file may have taken the name while the command ran.
+	if err := checkReplaceable(path); err != nil {
+		return err
+	}
+	if err := replaceFile(followLinks(path), page.Bytes()); err != nil {
+		return fmt.Errorf("the report %s was not saved: %w", path, err)
+	}
+	return nil
+}
+
+// replaceFile writes a new file and renames it over the old one, so a failure leaves the old
+// one whole. Only its owner can read the new file, since a report quotes people.
+func replaceFile(path string, content []byte) error {
+	temp, err := createTempBeside(path)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		// After a success, both have nothing left to do.
+		_ = temp.Close()
+		_ = os.Remove(temp.Name())
+	}()
+	if _, err := temp.Write(content); err != nil {
+		return err
+	}
+	if err := temp.Sync(); err != nil {
+		return err
+	}
+	if err := temp.Close(); err != nil {
+		return err
+	}
+	return os.Rename(temp.Name(), path)
+}
+
+func createTempBeside(path string) (*os.File, error) {
+	return os.CreateTemp(filepath.Dir(path), ".erc-report-")
+}
+
+// followLinks returns the file that a symbolic link names, so that saving keeps the link.
+func followLinks(path string) string {
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return path // there is no such file yet
+	}
+	return target
+}
+
+// isStream reports whether path is a pipe or a device, such as /dev/null. One of those is
+// written to, and never replaced.
+func isStream(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeCharDevice) != 0
 }

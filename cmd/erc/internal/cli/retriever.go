@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/pflag"
@@ -11,10 +10,12 @@ import (
 	"github.com/erc/erc/retriever"
 )
 
+// retrieverFlags choose how MPLP finds similar training utterances.
 type retrieverFlags struct {
-	name, encoder string
-	layer         int
-	bm25          retriever.BM25
+	name    string
+	bm25    retriever.BM25
+	encoder string
+	layer   int
 }
 
 func (r *retrieverFlags) add(f *pflag.FlagSet) {
@@ -25,21 +26,32 @@ func (r *retrieverFlags) add(f *pflag.FlagSet) {
 	f.IntVar(&r.layer, "encoder-layer", 0, "the layer that BERTScore reads (default the bert-score package's, or the last)")
 }
 
-// settle chooses the retriever, and refuses the other one's flags.
-func (r *retrieverFlags) settle(given *pflag.FlagSet, presetHasBERTScore bool) error {
-	forBM25, forBERTScore := given.Changed("bm25-k1") || given.Changed("bm25-b"), given.Changed("encoder") || given.Changed("encoder-layer")
+// choose sets the retriever's name, and refuses the other retriever's flags. Without
+// --retriever, a retriever's own flags choose it, and failing those the preset does.
+func (r *retrieverFlags) choose(commandLine *pflag.FlagSet, presetUsesBERTScore bool) error {
+	hasBM25Flags := commandLine.Changed("bm25-k1") || commandLine.Changed("bm25-b")
+	hasBERTScoreFlags := commandLine.Changed("encoder") || commandLine.Changed("encoder-layer")
 	if r.name == "" {
-		if r.name = "bm25"; forBERTScore || presetHasBERTScore && !forBM25 {
+		r.name = "bm25"
+		if hasBERTScoreFlags || (presetUsesBERTScore && !hasBM25Flags) {
 			r.name = "bertscore"
 		}
 	}
-	switch {
-	case r.name != "bm25" && r.name != "bertscore":
-		return fmt.Errorf("unknown retriever %q: use bm25 or bertscore", r.name)
-	case r.name == "bm25" && forBERTScore || r.name == "bertscore" && forBM25:
-		return fmt.Errorf("the retriever is %s, so the other's flags do not apply", r.name)
-	case r.bm25.K1 == 0:
-		return errors.New("--bm25-k1 must be above 0")
+
+	var hasOthersFlags bool
+	switch r.name {
+	case "bm25":
+		hasOthersFlags = hasBERTScoreFlags
+	case "bertscore":
+		hasOthersFlags = hasBM25Flags
+	default:
+		return usagef("unknown retriever %q: use bm25 or bertscore", r.name)
+	}
+	if hasOthersFlags {
+		return usagef("the retriever is %s, so the other's flags do not apply", r.name)
+	}
+	if r.bm25.K1 == 0 { // which the library would take for its default
+		return usagef("--bm25-k1 must be above 0")
 	}
 	return nil
 }
@@ -48,7 +60,7 @@ func (r *retrieverFlags) open(ctx context.Context, status *status) (erc.Retrieve
 	if r.name == "bm25" {
 		return r.bm25, nil
 	}
-	dir, err := fetch(ctx, "encoder", r.encoder, status)
+	dir, err := fetchCheckpoint(ctx, "encoder", r.encoder, status)
 	if err != nil {
 		return nil, fmt.Errorf("%w; --retriever bm25 needs no download", err)
 	}

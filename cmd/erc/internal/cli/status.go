@@ -5,93 +5,98 @@ import (
 	"os"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 
 	"github.com/erc/erc"
 )
 
-// logEvery is the time between lines of progress where no terminal can redraw a bar.
-const logEvery = 30 * time.Second
+// logInterval is the time between lines of progress, where no terminal can redraw a bar.
+const logInterval = 30 * time.Second
 
 // A status shows progress and warnings: a bar on a terminal, and plain lines in a log.
 type status struct {
-	w        *os.File
+	out      *os.File
 	terminal bool
-	bar      *progressbar.ProgressBar
+	bar      *progressbar.ProgressBar // nil while none is on the screen
 
-	first         erc.Progress // of the current task
-	began, logged time.Time
+	first    erc.Progress // the current task's first report, from which its speed is measured
+	started  time.Time    // when that came
+	loggedAt time.Time
 }
 
-func newStatus(w *os.File) *status { return &status{w: w, terminal: term.IsTerminal(int(w.Fd()))} }
+func newStatus(out *os.File) *status {
+	return &status{out: out, terminal: isTerminal(out)}
+}
 
 func (s *status) say(format string, args ...any) {
 	s.clear()
 	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
-		fmt.Fprintln(s.w, plain(line))
+		fmt.Fprintln(s.out, printable(line))
 	}
 }
 
 func (s *status) warn(message string) { s.say("warning: %s", message) }
 
+// clear ends the current task and erases its bar, so that other output starts on a clean line.
 func (s *status) clear() {
 	if s.bar != nil {
-		_ = s.bar.Clear()
+		_ = s.bar.Clear() // work goes on even if progress cannot be shown
 	}
-	s.bar, s.first = nil, erc.Progress{}
+	s.bar = nil
+	s.first = erc.Progress{}
 }
 
-func (s *status) report(p erc.Progress) {
+func (s *status) progress(p erc.Progress) {
 	if p.Note != "" {
 		s.say("%s", p.Note)
 		return
 	}
-	if p.Task != s.first.Task || p.Done < s.first.Done {
+	isNewTask := p.Task != s.first.Task || p.Done < s.first.Done
+	if isNewTask {
 		s.clear()
-		s.first, s.began, s.logged = p, time.Now(), time.Now()
+		s.first = p
+		s.started = time.Now()
+		s.loggedAt = s.started
 	}
-	if !s.terminal {
-		if time.Since(s.logged) >= logEvery {
-			fmt.Fprintln(s.w, s.describe(p))
-			s.logged = time.Now()
-		}
-		return
+	if s.terminal {
+		s.drawBar(p)
+	} else if time.Since(s.loggedAt) >= logInterval {
+		fmt.Fprintln(s.out, s.describe(p))
+		s.loggedAt = time.Now()
 	}
+}
+
+func (s *status) downloadProgress(file string, doneBytes, totalBytes int64) {
+	s.progress(erc.Progress{Task: file + " (MB)", Done: int(doneBytes / 1e6), Total: int(totalBytes / 1e6)})
+}
+
+func (s *status) drawBar(p erc.Progress) {
 	if s.bar == nil {
-		s.bar = progressbar.NewOptions(max(1, p.Total), progressbar.OptionSetWriter(s.w), progressbar.OptionSetWidth(12),
-			progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
-			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+		s.bar = progressbar.NewOptions(max(1, p.Total),
+			progressbar.OptionSetWriter(s.out),
+			progressbar.OptionSetWidth(12),
+			progressbar.OptionShowDescriptionAtLineEnd(),
+			progressbar.OptionSetPredictTime(false),
+			progressbar.OptionSetElapsedTime(false),
+			progressbar.OptionThrottle(100*time.Millisecond),
+			progressbar.OptionClearOnFinish(),
+		)
 	}
 	s.bar.Describe(s.describe(p))
-	_ = s.bar.Set(p.Done)
+	_ = s.bar.Set(p.Done) // work goes on even if progress cannot be shown
 }
 
 func (s *status) describe(p erc.Progress) string {
-	text := fmt.Sprintf("%s %d/%d", plain(p.Task), p.Done, p.Total)
+	text := fmt.Sprintf("%s %d/%d", printable(p.Task), p.Done, p.Total)
 	if p.Loss != 0 {
 		text += fmt.Sprintf(", loss %.3f, rate %.1e", p.Loss, p.Rate)
 	}
-	if done := p.Done - s.first.Done; done > 0 {
-		left := time.Since(s.began) / time.Duration(done) * time.Duration(p.Total-p.Done)
+	done := p.Done - s.first.Done // a resumed task does not start at 0
+	if done > 0 {
+		each := time.Since(s.started) / time.Duration(done)
+		left := each * time.Duration(p.Total-p.Done)
 		text += fmt.Sprintf(", %s left", left.Round(time.Second))
 	}
 	return text
-}
-
-// download reports in megabytes.
-func (s *status) download(file string, done, total int64) {
-	s.report(erc.Progress{Task: file + " (MB)", Done: int(done / 1e6), Total: int(total / 1e6)})
-}
-
-// plain keeps users' text from moving the cursor or breaking a line.
-func plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return ' '
-		}
-		return r
-	}, text)
 }

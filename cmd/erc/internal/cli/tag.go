@@ -25,103 +25,130 @@ type tagCommand struct {
 	model   modelFlags
 }
 
-const usualTagAddress = "127.0.0.1:8090"
+const defaultTagAddress = "127.0.0.1:8090"
 
-func (c *console) tag() *cobra.Command {
-	var t tagCommand
+func newTagCommand(console *console) *cobra.Command {
+	c := &tagCommand{}
 	command := &cobra.Command{
 		Use:   "tag [--import PATH] [--model DIR] [--addr HOST:PORT] PROJECT_FILE",
 		Short: "Tag conversations in a local web page, with a model's help",
 		Long: "Tag conversations in a local web page, with a model's help. The project is one file, which is made if it is absent.\n" +
 			"erc train, eval, classify and inspect read that file too.",
-		Example: "  erc tag chats.erc\n  erc tag --import export.csv chats.erc",
-		Args:    cobra.ExactArgs(1),
-		RunE:    func(command *cobra.Command, args []string) error { return t.run(command.Context(), args[0]) },
+		Example: "  erc tag chats.erc\n" +
+			"  erc tag --import export.csv chats.erc",
+		Args: cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error { return c.run(command.Context(), args[0]) },
 	}
 	f := command.Flags()
-	f.StringVar(&t.address, "addr", "", "a loopback address to listen on (default "+usualTagAddress+", or a free port if that is taken)")
-	f.StringArrayVar(&t.imports, "import", nil, "first add the conversations at this `path`: a file or a folder")
-	t.model.add(f)
+	f.StringVar(&c.address, "addr", "", "a loopback address to listen on (default "+defaultTagAddress+", or a free port if that is taken)")
+	f.StringArrayVar(&c.imports, "import", nil, "first add the conversations at this `path`: a file or a folder")
+	c.model.add(f)
 	f.Lookup("model").Usage = "suggest with the model in this `folder`, until you train (default the embedded model)"
-	t.input = c.input(command)
+	c.input = newInput(console, f)
 	return command
 }
 
-func (t *tagCommand) run(ctx context.Context, path string) error {
-	listener, err := t.listen()
+// run opens the project last, so that a mistake in a flag or an import creates no file.
+func (c *tagCommand) run(ctx context.Context, path string) error {
+	listener, err := c.listen()
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-	files := make([]project.File, len(t.imports))
-	for i, path := range t.imports {
-		files[i].Name = filepath.Base(path)
-		if files[i].Conversations, err = t.read(dataset.All, path); err != nil {
-			return err
-		}
-	}
-	starter, err := t.openStarter(ctx)
+	files, err := c.readImports()
 	if err != nil {
 		return err
 	}
-	defer starter.Close()
-	w, err := workspace.Open(path, starter)
+	model, err := c.openSuggester(ctx)
+	if err != nil {
+		return err
+	}
+	defer model.Close()
+	w, err := workspace.Open(path, model)
 	if err != nil {
 		return err
 	}
 	defer w.Close()
+
 	if len(files) > 0 {
-		n, err := w.Import(files...)
+		imported, err := w.Import(files...)
 		if err != nil {
 			return err
 		}
-		t.status.say("%v", n)
+		c.status.say("%v", imported)
 	}
-	if t.model.dir != "" {
+	if c.model.dir != "" {
+		// A model that is named takes over from any method that the project was trained with.
 		if err := w.Use(""); err != nil {
 			return err
 		}
 	}
-
-	t.status.say("Open http://%s/#%s\nEach change is saved as you make it. Ctrl-C stops.", listener.Addr(), w.Secret())
-	server := &http.Server{Handler: w.Handler(), ReadHeaderTimeout: 15 * time.Second}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })() // Serve reports it
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
-	}
-	return nil
+	c.status.say("Open http://%s/#%s\nEach change is saved as you make it. Ctrl-C stops.", listener.Addr(), w.Secret())
+	return servePage(ctx, listener, w.Handler())
 }
 
-type starter interface {
+func (c *tagCommand) listen() (net.Listener, error) {
+	if c.address == "" {
+		listener, err := net.Listen("tcp", defaultTagAddress)
+		if err != nil {
+			return net.Listen("tcp", "127.0.0.1:0") // any free port
+		}
+		return listener, nil
+	}
+	address, err := net.ResolveTCPAddr("tcp", c.address)
+	if err != nil {
+		return nil, usagef("--addr: %w", err)
+	}
+	if !address.IP.IsLoopback() {
+		return nil, usagef("other machines could reach %s: use 127.0.0.1, and forward the port with ssh -L if need be", c.address)
+	}
+	return net.ListenTCP("tcp", address)
+}
+
+func (c *tagCommand) readImports() ([]project.File, error) {
+	var files []project.File
+	for _, path := range c.imports {
+		conversations, err := c.read(dataset.All, path)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, project.File{Name: filepath.Base(path), Conversations: conversations})
+	}
+	return files, nil
+}
+
+type suggestCloser interface {
 	workspace.Suggester
 	io.Closer
 }
 
-// openStarter opens an n-gram model as such, so that it can explain itself.
-func (t *tagCommand) openStarter(ctx context.Context) (starter, error) {
-	if t.model.threads == 0 {
-		t.model.threads = max(1, runtime.GOMAXPROCS(0)-1) // the browser needs one
+// openSuggester opens the model that suggests labels until the user trains one.
+func (c *tagCommand) openSuggester(ctx context.Context) (suggestCloser, error) {
+	if c.model.backend.threads == 0 {
+		c.model.backend.threads = max(1, runtime.GOMAXPROCS(0)-1) // the browser needs a core too
 	}
-	m, err := t.model.open(ctx)
-	if err != nil || m.Info().Kind != "ngram" {
-		return m, err
+	model, err := c.model.open(ctx)
+	if err != nil {
+		return nil, err
 	}
-	defer m.Close()
-	return ngram.Open(ctx, t.model.dir)
+	if model.Info().Kind != "ngram" {
+		return model, nil
+	}
+	// Only as its own type can an n-gram model show the page why it made a suggestion.
+	defer model.Close()
+	return ngram.Open(ctx, c.model.dir)
 }
 
-func (t *tagCommand) listen() (net.Listener, error) {
-	if t.address == "" {
-		if listener, err := net.Listen("tcp", usualTagAddress); err == nil {
-			return listener, nil
-		}
-		return net.Listen("tcp", "127.0.0.1:0")
+// servePage answers until ctx ends. Nothing needs finishing then, since each change is saved
+// before it is acknowledged.
+func servePage(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 15 * time.Second}
+	stopWatching := context.AfterFunc(ctx, func() {
+		_ = server.Close() // which makes Serve return
+	})
+	defer stopWatching()
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
 	}
-	at, err := net.ResolveTCPAddr("tcp", t.address)
-	if err != nil {
-		return nil, usagef("--addr: %w", err)
-	} else if !at.IP.IsLoopback() {
-		return nil, usagef("other machines could reach %s: use 127.0.0.1, and forward the port with ssh -L if need be", t.address)
-	}
-	return net.ListenTCP("tcp", at)
+	return nil
 }

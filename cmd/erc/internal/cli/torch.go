@@ -9,14 +9,14 @@ import (
 
 func init() {
 	libtorch.version = func() (string, error) { return torch.Version(), nil }
-	libtorch.backend = func(e engineFlags) graph.Backend {
-		return torch.Backend{Device: e.device, Threads: e.threads, Precision: torch.Precision(e.precision)}
+	libtorch.backend = func(b backendFlags) graph.Backend {
+		return torch.Backend{Device: b.device, Threads: b.threads, Precision: torch.Precision(b.precision)}
 	}
-	libtorch.gpu = func() (device, about string, err error) {
-		gpus, err := torch.GPUs()
-		if len(gpus) > 0 {
-			device, about = gpus[0].Device, gpus[0].String()
+	libtorch.firstGPU = func() (gpu, error) {
+		cards, err := torch.GPUs()
+		if len(cards) == 0 {
+			return gpu{}, err
 		}
-		return device, about, err
+		return gpu{device: cards[0].Device, description: cards[0].String()}, err
 	}
 }

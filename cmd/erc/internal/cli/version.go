@@ -11,27 +11,29 @@ import (
 	"github.com/erc/erc/internal/folder"
 )
 
-// build names the module's version, which Go takes from the tag or the commit, and the toolchain.
-func build() string {
-	version := "(devel)"
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		version = info.Main.Version
-	}
-	return fmt.Sprintf("%s, %s, %s/%s", version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
-}
-
-func versionText() string {
-	return fmt.Sprintf("erc %s\nopens model folders up to format %d, and projects up to format %d\n", build(), folder.Format, project.Format)
-}
-
-func (c *console) version() *cobra.Command {
+func newVersionCommand(console *console) *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
 		Short: "Print the version, and the formats that it opens",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			_, err := fmt.Fprint(c.out, versionText())
+			_, err := fmt.Fprint(console.out, versionText())
 			return err
 		},
 	}
+}
+
+func versionText() string {
+	return fmt.Sprintf("erc %s\nopens model folders up to format %d, and projects up to format %d\n",
+		buildDescription(), folder.Format, project.Format)
+}
+
+// buildDescription gives the module's version, which Go takes from the tag or the commit,
+// and then the toolchain and the platform.
+func buildDescription() string {
+	version := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		version = info.Main.Version
+	}
+	return fmt.Sprintf("%s, %s, %s/%s", version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

@@ -16,10 +16,11 @@ type responseBody struct {
 }
 
 type prediction struct {
-	ID         json.RawMessage    `json:"id,omitempty"`
-	Label      string             `json:"label"`
-	Confidence float64            `json:"confidence"`
-	Scores     map[string]float64 `json:"scores"`
+	ID          json.RawMessage    `json:"id,omitempty"`
+	Label       string             `json:"label"`
+	Confidence  float64            `json:"confidence"`
+	Scores      map[string]float64 `json:"scores"`
+	Independent map[string]float64 `json:"independent,omitempty"` // only from a multi-label model
 }
 
 var errBusy = statusErrorf(http.StatusServiceUnavailable, "the server is busy with other large requests; try again shortly")
@@ -103,10 +104,11 @@ func (s *Server) newResponse(req request, predictions []erc.Prediction) response
 	response := responseBody{Model: s.model.Digest(), Predictions: make([]prediction, len(predictions))}
 	for i, p := range predictions {
 		response.Predictions[i] = prediction{
-			ID:         ids[i],
-			Label:      p.Label,
-			Confidence: p.Confidence,
-			Scores:     p.Probabilities(),
+			ID:          ids[i],
+			Label:       p.Label,
+			Confidence:  p.Confidence,
+			Scores:      p.Probabilities(),
+			Independent: erc.Prediction{Scores: p.Independent}.Probabilities(),
 		}
 	}
 	return response

@@ -14,7 +14,7 @@ import (
 
 func TestATerminalGetsAlignedNamesAndColourUnlessItDeclines(t *testing.T) {
 	terminal, err := os.OpenFile("/dev/ptmx", os.O_RDWR, 0)
-	if err != nil || !newLook(terminal).terminal {
+	if err != nil || !isTerminal(terminal) {
 		t.Skip("needs a pseudo-terminal")
 	}
 	defer terminal.Close()
@@ -22,9 +22,8 @@ func TestATerminalGetsAlignedNamesAndColourUnlessItDeclines(t *testing.T) {
 		t.Setenv("TERM", "xterm")
 		t.Setenv("NO_COLOR", noColour)
 		var out strings.Builder
-		l := newLook(terminal)
-		l.labels = []string{"anger", "joy"}
-		require.NoError(t, l.writer(&out)(dataset.Result{
+		w := newTextWriter(&out, styleFor(terminal), []string{"anger", "joy"})
+		require.NoError(t, w.write(dataset.Result{
 			Part:        dataset.Part{Conversation: erc.Conversation{ID: "1", Utterances: []erc.Utterance{{Speaker: "李", Text: "a\x1b[2J"}, {Speaker: "Cleo", Text: "b"}}}},
 			Predictions: []erc.Prediction{{Label: "joy", Confidence: 1}, {Label: "anger", Confidence: 0.5}},
 		}))
