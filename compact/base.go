@@ -16,47 +16,66 @@ import (
 // A base is the folder that training starts from.
 type base struct {
 	*checkpoint.Base
-	network    network
-	old, fresh []string // the labels of a compact model that it holds, and of the new one
+	network   network
+	oldLabels []string // if the folder holds a compact model
+	newLabels []string
 }
 
-func openBase(ctx context.Context, files fs.FS, s Settings, labels []string) (b base, err error) {
+func openBase(ctx context.Context, files fs.FS, s Settings, labels []string) (base, error) {
 	if files == nil {
-		return b, errors.New("none was given")
+		return base{}, errors.New("none was given")
 	}
-	b.fresh = labels
+	b := base{newLabels: labels}
+	c := latest()
 	if folder.IsModel(files) {
 		stored, err := erc.ReadFolder(ctx, files)
-		if err == nil {
-			_, _, err = readFolder(files, stored.Info)
-		}
 		if err != nil {
-			return b, err
+			return base{}, err
 		}
-		b.old = stored.Info.Labels
+		old, _, err := readFolder(files, stored.Info)
+		if err != nil {
+			return base{}, err
+		}
+		b.oldLabels = stored.Info.Labels
+		c = old.computation // which its weights have learnt to expect
 	}
-	if b.network, err = newNetwork(files, s, len(labels)); err == nil {
-		b.Base, err = checkpoint.Open(ctx, files)
+	var err error
+	b.network, err = newNetwork(files, s, c, len(labels))
+	if err != nil {
+		return base{}, err
 	}
+	b.Base, err = checkpoint.Open(ctx, files)
 	return b, err
 }
 
 // weights returns the base's. In a compact model's last layer, a label keeps its row and
 // a new label starts at random.
 func (b base) weights(p *graph.Program) graph.Weights {
-	stored, random := b.network.bert.Weights(b.Set), graph.WithNew(p, graph.WeightMap{}, b.network.Seed)
+	stored := b.network.encoder.Weights(b.Set)
+	random := graph.WithNew(p, graph.WeightMap{}, b.network.Seed)
 	return graph.WeightsFunc(func(name string) (graph.Tensor, error) {
 		old, err := stored.Tensor(name)
-		if err != nil || !strings.HasPrefix(name, own+".head.out.") {
+		if err != nil || !strings.HasPrefix(name, ownScope+".head.out.") {
 			return old, err
 		}
-		rows, err := random.Tensor(name)
-		width, values := len(rows.Data)/len(b.fresh), old.Widen().Data
-		for row, label := range b.fresh {
-			if i := slices.Index(b.old, label); i >= 0 && len(values) == len(b.old)*width {
-				copy(rows.Data[row*width:], values[i*width:][:width])
-			}
+		layer, err := random.Tensor(name)
+		if err != nil {
+			return graph.Tensor{}, err
 		}
-		return rows, err
+		b.copyKnownLabels(layer.Data, old.Widen().Data)
+		return layer, nil
 	})
+}
+
+// copyKnownLabels copies the row of each label that the old and the new layer share.
+func (b base) copyKnownLabels(layer, old []float32) {
+	width := len(layer) / len(b.newLabels)
+	if len(old) != len(b.oldLabels)*width {
+		return
+	}
+	for row, label := range b.newLabels {
+		if oldRow := slices.Index(b.oldLabels, label); oldRow >= 0 {
+			copy(layer[row*width:], old[oldRow*width:(oldRow+1)*width])
+		}
+	}
 }

@@ -1,8 +1,6 @@
 package compact
 
 import (
-	"io/fs"
-
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/graph"
 	"github.com/erc/erc/internal/nn"
@@ -18,55 +16,76 @@ type turn struct {
 
 type target = turns.Target[turn]
 
-// newNetwork reads the encoder's configuration from a checkpoint or a model folder.
-func newNetwork(files fs.FS, s Settings, labels int) (network, error) {
-	bert, err := nn.ReadEncoder(files)
-	return network{s, bert, labels}, err
+func (n network) reader() turns.Reader[turn] {
+	return turns.Reader[turn]{Remembered: n.History, Read: n.read}
 }
 
-func (n network) reader() turns.Reader[turn] {
-	return turns.Reader[turn]{Remembered: n.History, Read: func(u erc.Utterance) *turn {
-		ids := n.bert.Tokenizer.Words(spell(u.Text))
-		return &turn{speaker: u.Speaker, text: u.Text, windows: windows(ids, min(windowTokens, n.bert.Longest()))}
-	}}
+func (n network) read(u erc.Utterance) *turn {
+	ids := n.encoder.Tokenizer.Words(n.Normalisation.Text(u.Text))
+	size := min(n.WindowTokens, n.encoder.Longest())
+	return &turn{speaker: u.Speaker, text: u.Text, windows: windows(ids, size, n.Windows)}
 }
 
 // tokens counts what the encoder reads of a target.
-func tokens(t *target) (n int) {
-	for _, w := range t.Turn.windows {
-		n += len(w) + 2
+func tokens(t *target) int {
+	const special = 2 // around each window
+	count := 0
+	for _, window := range t.Turn.windows {
+		count += len(window) + special
 	}
-	return n
+	return count
 }
 
-// inputs takes an earlier turn's memory from this batch if the turn is in it.
+// inputs returns what the network needs to classify a batch.
 func (n network) inputs(batch []*target) graph.Inputs {
 	var sequences [][]int32
 	var utterances graph.Segments
-	var rows, targets, where graph.Indices
+	for _, t := range batch {
+		sequences = append(sequences, t.Turn.windows...)
+		utterances = utterances.Append(tokens(t))
+	}
+	in := graph.Inputs{"utterances": utterances}
+	n.encoder.Feed(in, "encoder", sequences)
+	n.feedHistory(in, batch)
+	return in
+}
+
+// feedHistory lists each target's earlier turns. The memory of a turn in this batch is not
+// known yet, so the network takes it from the turn's own row. The other memories are fed in,
+// and come after those rows.
+func (n network) feedHistory(in graph.Inputs, batch []*target) {
+	var rows, targets, places graph.Indices // an entry for each earlier turn of each target
 	var remembered []float32
 	var earlier nn.Earlier
 	rowOf := make(map[*turn]int, len(batch))
+	nextRow := len(batch)
 	for i, t := range batch {
-		sequences, utterances, rowOf[t.Turn] = append(sequences, t.Turn.windows...), utterances.Append(tokens(t)), i
-		same := func(j int) bool { return t.Earlier[j].speaker == t.Turn.speaker }
-		earlier.Add(len(t.Earlier), same)
+		rowOf[t.Turn] = i
+		sameSpeaker := func(j int) bool { return t.Earlier[j].speaker == t.Turn.speaker }
+		earlier.Add(len(t.Earlier), sameSpeaker)
 		for j, e := range t.Earlier {
 			if _, ok := rowOf[e]; !ok {
-				rowOf[e], remembered = len(batch)+len(remembered)/n.memoryWidth(), append(remembered, e.memory...)
+				rowOf[e] = nextRow
+				nextRow++
+				remembered = append(remembered, e.memory...)
 			}
-			place := min(len(t.Earlier)-j, places) - 1
-			if same(j) {
-				place += places
-			}
-			rows, targets, where = append(rows, int32(rowOf[e])), append(targets, int32(i)), append(where, int32(place))
+			rows = append(rows, int32(rowOf[e]))
+			targets = append(targets, int32(i))
+			places = append(places, n.place(len(t.Earlier)-j, sameSpeaker(j)))
 		}
 	}
-	in := graph.Inputs{
-		"utterances": utterances, "remembered": graph.Matrix(remembered, n.memoryWidth()),
-		"history.rows": rows, "history.targets": targets, "history.places": where,
-	}
-	n.bert.Feed(in, "encoder", sequences)
+	in["remembered"] = graph.Matrix(remembered, n.memoryWidth())
+	in["history.rows"] = rows
+	in["history.targets"] = targets
+	in["history.places"] = places
 	earlier.Feed(in)
-	return in
+}
+
+// place returns the row of the learnt bias for a turn that is some distance back.
+func (n network) place(distance int, sameSpeaker bool) int32 {
+	row := min(distance, n.Distances) - 1
+	if sameSpeaker {
+		row += n.Distances
+	}
+	return int32(row)
 }

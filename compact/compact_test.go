@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -74,25 +73,14 @@ func TestOnlyWhetherSpeakersAreTheSameCounts(t *testing.T) {
 	assert.InDelta(t, 1, want.Evidence[0].Weight+want.Evidence[1].Weight, 1e-6)
 }
 
-func TestSpell(t *testing.T) {
-	for text, want := range map[string]string{
-		"I said NO!":    "I said ^ NO!",
-		"It’s\n  fine…": "It's fine...",
-		"ok😡😡😡":         "ok [pouting face]",
-		"👍🏽 ❤️":         "[thumbs up sign] [heavy black heart]",
-		"ＷＨＹ 20° A4 你好": "^ WHY 20° A4 你好",
-	} {
-		assert.Equal(t, want, strings.Join(strings.Fields(spell(text)), " "))
-	}
-}
-
 func TestWindowsKeepBothEndsAndStayBounded(t *testing.T) {
+	const maxWindows = 32
 	fixture.Property(t, func(t *rapid.T) {
 		size, ids := rapid.IntRange(1, 9).Draw(t, "size"), make([]int32, rapid.IntRange(1, 600).Draw(t, "tokens"))
 		for i := range ids {
 			ids[i] = int32(i)
 		}
-		parts := windows(ids, size)
+		parts := windows(ids, size, maxWindows)
 		kept := slices.Concat(parts...)
 		require.LessOrEqual(t, len(parts), maxWindows)
 		require.LessOrEqual(t, len(slices.MaxFunc(parts, func(a, b []int32) int { return len(a) - len(b) })), size)
@@ -101,4 +89,11 @@ func TestWindowsKeepBothEndsAndStayBounded(t *testing.T) {
 			require.Equal(t, ids, kept)
 		}
 	})
+}
+
+func TestAnUnknownComputationIsRefused(t *testing.T) {
+	for _, details := range []string{`{"normalisation": 99}`, `{"head": "mixture"}`, `{"pooling": "max"}`} {
+		_, err := readComputation(erc.Info{Computation: erc.Computation{Version: 1, Details: []byte(details)}})
+		assert.ErrorIs(t, err, erc.ErrTooNew, details)
+	}
 }

@@ -1,6 +1,6 @@
 // Package compact is a small model for live conversations.
 //
-// A BERT- or RoBERTa-family encoder reads each utterance once, by itself. MPLP's history
+// An encoder such as BERT reads each utterance once, by itself. MPLP's history
 // module then runs over what it remembers of earlier turns. The model sees whether two
 // speakers are the same, never their names, and stores no training text.
 //

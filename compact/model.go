@@ -29,7 +29,7 @@ func Open(ctx context.Context, dir string, options ...erc.Option) (*erc.Model, e
 }
 
 func init() {
-	erc.Register(erc.Kind{Name: kind, Open: load, Describe: describe})
+	erc.Register(erc.Kind{Name: kind, Version: computationVersion, Open: load, Describe: describe})
 }
 
 func describe(_ context.Context, files fs.FS, info erc.Info) (erc.Contents, error) {
@@ -40,11 +40,18 @@ func describe(_ context.Context, files fs.FS, info erc.Info) (erc.Contents, erro
 	return erc.Contents{Networks: []erc.Network{n.part()}}, nil
 }
 
-func readFolder(files fs.FS, info erc.Info) (n network, r train.Record, err error) {
-	if r, err = train.ReadRecord(files, info, kind, &n.Settings); err == nil {
-		n, err = newNetwork(files, n.Settings, len(info.Labels))
+func readFolder(files fs.FS, info erc.Info) (network, train.Record, error) {
+	var settings Settings
+	record, err := train.ReadRecord(files, info, kind, &settings)
+	if err != nil {
+		return network{}, record, err
 	}
-	return n, r, err
+	c, err := readComputation(info)
+	if err != nil {
+		return network{}, record, err
+	}
+	n, err := newNetwork(files, settings, c, len(info.Labels))
+	return n, record, err
 }
 
 func (n network) part() erc.Network {
@@ -60,20 +67,36 @@ func load(ctx context.Context, files fs.FS, info erc.Info, o erc.Options) (erc.C
 	if err != nil {
 		return nil, err
 	}
-	p := predictor{n, runner, info.Labels, record.Final().Temperature, o.Evidence}
+	p := predictor{
+		network:     n,
+		runner:      runner,
+		labels:      info.Labels,
+		temperature: record.Final().Temperature,
+		evidence:    o.Evidence,
+	}
 	return turns.NewModel(turns.Network[turn]{
-		Reader: n.reader(), Labels: info.Labels, Window: n.History,
-		Predict: p.predict, Cost: tokens, Budget: parts.BatchTokens(runner, batchTokens), Close: runner.Close,
+		Reader:  n.reader(),
+		Labels:  info.Labels,
+		Window:  n.History,
+		Predict: p.predict,
+		Cost:    tokens,
+		Budget:  parts.BatchTokens(runner, batchTokens),
+		Close:   runner.Close,
 	}), nil
 }
 
 // run classifies a batch, and leaves each turn its memory.
 func (n network) run(ctx context.Context, r graph.Runner, batch []*target) (map[string]graph.Tensor, error) {
 	out, err := r.Run(ctx, classifyEntry, n.inputs(batch))
-	for i := 0; err == nil && n.History > 0 && i < len(batch); i++ {
-		batch[i].Turn.memory = slices.Clone(out["memories"].Row(i))
+	if err != nil {
+		return nil, err
 	}
-	return out, err
+	if n.History > 0 {
+		for i, t := range batch {
+			t.Turn.memory = slices.Clone(out["memories"].Row(i))
+		}
+	}
+	return out, nil
 }
 
 type predictor struct {
@@ -89,16 +112,24 @@ func (p predictor) predict(ctx context.Context, batch []*target) error {
 	if err != nil {
 		return err
 	}
-	weights := out["history.weights"].Data
+	weights := out["history.weights"].Data // of each target's earlier turns, in order
 	for i, t := range batch {
-		if t.Prediction, err = calibrate.Predict(p.labels, out["logits"].Row(i), p.temperature); err != nil {
+		t.Prediction, err = calibrate.Predict(p.labels, out["logits"].Row(i), p.temperature)
+		if err != nil {
 			return fmt.Errorf("compact: %w", err)
 		}
-		for j := 0; p.evidence && j < len(t.Earlier); j++ {
-			e := erc.Evidence{Kind: erc.EarlierTurn, Speaker: t.Earlier[j].speaker, Text: t.Earlier[j].text, Weight: float64(weights[j])}
-			t.Prediction.Evidence = append(t.Prediction.Evidence, e)
+		if p.evidence {
+			t.Prediction.Evidence = evidence(t.Earlier, weights)
 		}
 		weights = weights[len(t.Earlier):]
 	}
 	return nil
+}
+
+func evidence(earlier []*turn, weights []float32) []erc.Evidence {
+	var all []erc.Evidence
+	for i, t := range earlier {
+		all = append(all, erc.Evidence{Kind: erc.EarlierTurn, Speaker: t.speaker, Text: t.text, Weight: float64(weights[i])})
+	}
+	return all
 }

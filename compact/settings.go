@@ -1,7 +1,6 @@
 package compact
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"strings"
@@ -26,21 +25,32 @@ type Settings struct {
 	WeightDecay  float64 `json:"weight_decay"`
 	HeadDropout  float64 `json:"head_dropout"`
 	TeacherShare float64 `json:"teacher_share"` // of a labelled turn's target, if the job has a teacher
+
+	// FreezeVocabulary leaves the encoder's table of tokens as it is. Steps are quicker, and
+	// the words of languages that the training data lacks stay comparable with those that it has.
+	FreezeVocabulary bool `json:"freeze_vocabulary,omitempty"`
 }
 
 // Defaults suit any label set and encoder.
 func Defaults() Settings {
 	return Settings{
-		Seed: 1, Metric: metrics.WeightedF1, History: 12,
-		Warmup: 0.1, BatchSize: 32, HeadRate: 5e-4, WeightDecay: 0.01, HeadDropout: 0.2, TeacherShare: 0.5,
+		Seed:         1,
+		Metric:       metrics.WeightedF1,
+		History:      12,
+		Warmup:       0.1,
+		BatchSize:    32,
+		HeadRate:     5e-4,
+		WeightDecay:  0.01,
+		HeadDropout:  0.2,
+		TeacherShare: 0.5,
 	}
 }
 
 // Check returns an error that names each setting that is out of range.
 func (s Settings) Check() error {
-	_, metric := s.Metric.Of(metrics.Figures{})
+	_, metricErr := s.Metric.Of(metrics.Figures{})
 	return errors.Join(
-		metric,
+		metricErr,
 		train.Within("history", s.History, 0, 1000),
 		train.Within("epochs", s.Epochs, 0, 100_000),
 		train.Within("warmup", s.Warmup, 0, 1),
@@ -54,12 +64,23 @@ func (s Settings) Check() error {
 }
 
 func (s Settings) optimiser(width int) train.Optimiser {
-	encoder := cmp.Or(s.Rate, 3e-5*math.Pow(768/float64(width), 1.5))
+	encoderRate := s.Rate
+	if encoderRate == 0 { // 3e-5 suits a width of 768, and narrower encoders need more
+		encoderRate = 3e-5 * math.Pow(768/float64(width), 1.5)
+	}
 	rate := func(param string) float64 {
-		if strings.HasPrefix(param, own+".") {
+		switch {
+		case strings.HasPrefix(param, ownScope+"."):
 			return s.HeadRate
+		case s.FreezeVocabulary && isTokenTable(param):
+			return 0
+		default:
+			return encoderRate
 		}
-		return encoder
 	}
 	return train.Optimiser{Rate: rate, Warmup: s.Warmup, Epsilon: 1e-6, Decay: s.WeightDecay, Clip: 1}
+}
+
+func isTokenTable(param string) bool {
+	return strings.HasSuffix(param, "word_embeddings.weight") || strings.HasSuffix(param, "tok_embeddings.weight")
 }

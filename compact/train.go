@@ -1,7 +1,6 @@
 package compact
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,48 +72,77 @@ func Train(ctx context.Context, j Job) (_ Summary, err error) {
 		return Summary{}, fmt.Errorf("cannot start from the base: %w", err)
 	}
 	defer base.Close()
-	lessons, err := newLessons(ctx, base.network, data, j.Teacher, job.Report)
+	teacher, err := askTeacher(ctx, j.Teacher, data, job.Report)
 	if err != nil {
 		return Summary{}, err
 	}
-	j.Settings.Epochs = cmp.Or(j.Settings.Epochs, lessons.epochs())
-	job.Settings = j.Settings
+	examples, err := newExamples(ctx, base.network, data, teacher.probabilities)
+	if err != nil {
+		return Summary{}, err
+	}
+	if j.Settings.Epochs == 0 {
+		j.Settings.Epochs = examples.defaultEpochs()
+		job.Settings = j.Settings
+	}
+	job.Computation, err = erc.NewComputation(computationVersion, base.network.computation)
+	if err != nil {
+		return Summary{}, err
+	}
+	stage, err := newStage(j.Settings, base, examples, data)
+	if err != nil {
+		return Summary{}, err
+	}
+
 	record := train.NewRecord(data)
-	loop, err := job.Start(ctx, data, record, train.Identity{"the base": base.Digest, "the teacher": lessons.teacher})
+	loop, err := job.Start(ctx, data, record, train.Identity{"the base": base.Digest, "the teacher": teacher.digest})
 	if err != nil {
 		return Summary{}, err
 	}
 	defer func() { err = errors.Join(err, loop.Checkpoints.Close()) }()
+	result, err := loop.Run(ctx, stage)
+	if err != nil {
+		return Summary{}, err
+	}
 
-	program, err := base.network.program(true)
-	if err != nil {
+	record.Stages = []train.Result{result}
+	files := base.Copies
+	files[weightsFile] = loop.Checkpoints.Content(stageKey)
+	if err := job.Save(ctx, erc.Info{Kind: kind, Seed: j.Settings.Seed}, data, record, files); err != nil {
 		return Summary{}, err
 	}
-	result, err := loop.Run(ctx, train.Stage{
-		Name: stageKey, Program: program, Weights: base.weights(program),
-		Examples: len(lessons.pieces), Batch: lessons.inputs, BatchSize: lessons.piecesInBatch(),
-		Epochs: j.Settings.Epochs, Seed: j.Settings.Seed, Optimiser: j.Settings.optimiser(base.network.bert.Width),
+	best := result.Kept()
+	return Summary{DevScore: best.Score, Missed: best.Missed}, loop.Checkpoints.Discard()
+}
+
+func newStage(s Settings, b base, e *examples, data train.Data) (train.Stage, error) {
+	program, err := b.network.program(true)
+	if err != nil {
+		return train.Stage{}, err
+	}
+	return train.Stage{
+		Name:      stageKey,
+		Program:   program,
+		Weights:   b.weights(program),
+		Examples:  len(e.runs),
+		Batch:     e.inputs,
+		BatchSize: e.runsInBatch(),
+		Epochs:    s.Epochs,
+		Seed:      s.Seed,
+		Optimiser: s.optimiser(b.network.encoder.Width),
 		Evaluate: func(ctx context.Context, r graph.Runner) (train.Verdict, error) {
-			return base.network.judge(ctx, r, data)
+			return b.network.judge(ctx, r, data)
 		},
-	})
-	if err != nil {
-		return Summary{}, err
-	}
-	record.Stages, base.Copies[weightsFile] = []train.Result{result}, loop.Checkpoints.Content(stageKey)
-	if err := job.Save(ctx, erc.Info{Kind: kind, Seed: j.Settings.Seed}, data, record, base.Copies); err != nil {
-		return Summary{}, err
-	}
-	return Summary{result.Kept().Score, result.Kept().Missed}, loop.Checkpoints.Discard()
+	}, nil
 }
 
 // judge scores the dev data as inference would.
 func (n network) judge(ctx context.Context, r graph.Runner, data train.Data) (train.Verdict, error) {
 	var all []*target
-	var labelled []bool
+	labelled := map[*target]bool{}
 	for _, c := range data.Dev {
 		for i, t := range n.reader().Targets(c) {
-			all, labelled = append(all, t), append(labelled, c.Utterances[i].Label != "")
+			all = append(all, t)
+			labelled[t] = c.Utterances[i].Label != ""
 		}
 	}
 	var scores [][]float32
@@ -123,12 +151,11 @@ func (n network) judge(ctx context.Context, r graph.Runner, data train.Data) (tr
 		if err != nil {
 			return train.Verdict{}, err
 		}
-		for i := range batch {
-			if labelled[i] {
+		for i, t := range batch {
+			if labelled[t] {
 				scores = append(scores, out["logits"].Row(i))
 			}
 		}
-		labelled = labelled[len(batch):]
 	}
 	return data.Judge(scores)
 }

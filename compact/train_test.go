@@ -4,6 +4,7 @@ package compact
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +19,7 @@ import (
 	"github.com/erc/erc/backend/torch"
 	"github.com/erc/erc/internal/fixture"
 	"github.com/erc/erc/internal/fixture/backends"
+	"github.com/erc/erc/internal/normalise"
 	"github.com/erc/erc/internal/train"
 	"github.com/erc/erc/metrics"
 )
@@ -108,7 +110,7 @@ func TestResumingEndsWithTheSameModel(t *testing.T) {
 	assert.True(t, slices.Equal(weights(tinyJob(t)), weights(j)))
 }
 
-func TestPiecesTeachEachLabelledTurnOnceWithAllItsHistory(t *testing.T) {
+func TestRunsTeachEachLabelledTurnOnceWithAllItsHistory(t *testing.T) {
 	j := tinyJob(t)
 	long := erc.Conversation{Utterances: slices.Repeat(corpus(t)[0].Utterances, 5)}
 	for i := 30; i < 70; i++ {
@@ -116,9 +118,9 @@ func TestPiecesTeachEachLabelledTurnOnceWithAllItsHistory(t *testing.T) {
 	}
 	data, err := train.NewData([]erc.Conversation{long}, j.Dev, metrics.Accuracy, nil)
 	require.NoError(t, err)
-	n, err := newNetwork(j.Base, j.Settings, len(data.Labels))
+	n, err := newNetwork(j.Base, j.Settings, latest(), len(data.Labels))
 	require.NoError(t, err)
-	l, err := newLessons(t.Context(), n, data, nil, nil)
+	l, err := newExamples(t.Context(), n, data, nil)
 	require.NoError(t, err)
 
 	var want, got []string
@@ -127,14 +129,48 @@ func TestPiecesTeachEachLabelledTurnOnceWithAllItsHistory(t *testing.T) {
 			want = append(want, u.Text+u.Label)
 		}
 	}
-	for i, piece := range l.pieces {
-		assert.LessOrEqual(t, len(piece), 3*n.History)
+	for i, run := range l.runs {
+		assert.LessOrEqual(t, len(run), 3*n.History)
 		assert.Empty(t, l.inputs([]int{i}, nil)["remembered"].(graph.Tensor).Data)
-		for _, e := range piece {
+		for _, e := range run {
 			if e.weight > 0 {
 				got = append(got, e.Turn.text+data.Labels[slices.Index(e.want, 1)])
 			}
 		}
 	}
 	assert.Equal(t, want, got)
+}
+
+func trainedFrom(t *testing.T, j Job) computation {
+	t.Helper()
+	j.Settings.Epochs = 1
+	_, err := Train(t.Context(), j)
+	require.NoError(t, err)
+	c, err := readComputation(open(t, j.Out).Info())
+	require.NoError(t, err)
+	return c
+}
+
+func TestAModelNormalisesTextAsItsBaseDid(t *testing.T) {
+	assert.Equal(t, normalise.Latest, trainedFrom(t, tinyJob(t)).Normalisation)
+
+	j := tinyJob(t)
+	j.Base = os.DirFS(fixture.Path("models", "compact-format1"))
+	assert.Equal(t, normalise.Spelling, trainedFrom(t, j).Normalisation)
+}
+
+func TestAFrozenVocabularyIsAllThatStaysTheSame(t *testing.T) {
+	j := tinyJob(t)
+	j.Settings.FreezeVocabulary = true
+	trainedFrom(t, j)
+	read := func(files fs.FS, name string) []float32 {
+		b, err := openBase(t.Context(), files, j.Settings, []string{"a"})
+		require.NoError(t, err)
+		defer b.Close()
+		tensor, err := b.network.encoder.Weights(b.Set).Tensor("embeddings." + name + "_embeddings.weight")
+		require.NoError(t, err)
+		return tensor.Data
+	}
+	assert.True(t, slices.Equal(read(j.Base, "word"), read(os.DirFS(j.Out), "word")))
+	assert.False(t, slices.Equal(read(j.Base, "position"), read(os.DirFS(j.Out), "position")))
 }
