@@ -130,3 +130,11 @@ type (
 	// A Runner is a program that a Backend has loaded.
 	Runner = graph.Runner
 )
+
+// Progress reports on long work.
+type Progress struct {
+	Task        string  // such as "stage 1"
+	Done, Total int     // in the task's own units; Done starts above 0 on resuming
+	Loss, Rate  float64 // in training: this epoch's mean loss, and the learning rate
+	Note        string  // a finding worth keeping; if set, the other fields are not
+}

@@ -40,7 +40,7 @@ var (
 
 // A MemoryError says that training ran out of memory. It wraps [graph.ErrOutOfMemory].
 type MemoryError struct {
-	// Accumulate is the value of [TrainOptions.Accumulate] to try next. It is 0 if the
+	// Accumulate is the value to try next for the job's Accumulate. It is 0 if the
 	// model does not fit even without a batch.
 	Accumulate int
 	Err        error

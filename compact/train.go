@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"time"
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/graph"
@@ -27,8 +28,16 @@ type Job struct {
 
 	Backend graph.TrainingBackend
 	Out     string // the model folder to write
+	Force   bool   // replace a model that is at Out
 
-	erc.TrainOptions
+	// Accumulate is how many passes each batch is divided into, to save memory; 0 means 1.
+	// The gradient is the same, so a run can resume with another value.
+	Accumulate int
+
+	Checkpoints     string        // a folder; if empty, Out + ".checkpoints", or one inside a mounted Out
+	CheckpointEvery time.Duration // 10 minutes if 0
+
+	Progress func(erc.Progress) // optional
 }
 
 // Check finds the faults in a job's settings, data and Out. Train does so too; call it
@@ -40,14 +49,18 @@ func (j Job) Check() error {
 
 func (j Job) shared() train.Job {
 	return train.Job{
-		Settings:     j.Settings,
-		Metric:       j.Settings.Metric,
-		Exclude:      j.Settings.Exclude,
-		Train:        j.Train,
-		Dev:          j.Dev,
-		Backend:      j.Backend,
-		Out:          j.Out,
-		TrainOptions: j.TrainOptions,
+		Settings:        j.Settings,
+		Metric:          j.Settings.Metric,
+		Exclude:         j.Settings.Exclude,
+		Train:           j.Train,
+		Dev:             j.Dev,
+		Backend:         j.Backend,
+		Out:             j.Out,
+		Force:           j.Force,
+		Accumulate:      j.Accumulate,
+		Checkpoints:     j.Checkpoints,
+		CheckpointEvery: j.CheckpointEvery,
+		Progress:        j.Progress,
 	}
 }
 

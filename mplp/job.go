@@ -2,6 +2,7 @@ package mplp
 
 import (
 	"errors"
+	"time"
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/graph"
@@ -21,8 +22,16 @@ type Job struct {
 	Backend   graph.TrainingBackend
 	Retriever erc.Retriever // BM25 if nil, which Settings.BERTScore forbids
 	Out       string        // the model folder to write
+	Force     bool          // replace a model that is at Out
 
-	erc.TrainOptions
+	// Accumulate is how many passes each batch is divided into, to save memory; 0 means 1.
+	// The gradient is the same, so a run can resume with another value.
+	Accumulate int
+
+	Checkpoints     string        // a folder; if empty, Out + ".checkpoints", or one inside a mounted Out
+	CheckpointEvery time.Duration // 10 minutes if 0
+
+	Progress func(erc.Progress) // optional
 }
 
 // Check finds the faults in a job's settings, data and Out. Train does so too; call it
@@ -42,13 +51,17 @@ func (j Job) data() (train.Data, error) {
 
 func (j Job) shared() train.Job {
 	return train.Job{
-		Settings:     j.Settings,
-		Metric:       j.Settings.Metric,
-		Exclude:      j.Settings.Exclude,
-		Train:        j.Train,
-		Dev:          j.Dev,
-		Backend:      j.Backend,
-		Out:          j.Out,
-		TrainOptions: j.TrainOptions,
+		Settings:        j.Settings,
+		Metric:          j.Settings.Metric,
+		Exclude:         j.Settings.Exclude,
+		Train:           j.Train,
+		Dev:             j.Dev,
+		Backend:         j.Backend,
+		Out:             j.Out,
+		Force:           j.Force,
+		Accumulate:      j.Accumulate,
+		Checkpoints:     j.Checkpoints,
+		CheckpointEvery: j.CheckpointEvery,
+		Progress:        j.Progress,
 	}
 }

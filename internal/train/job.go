@@ -25,7 +25,8 @@ const (
 // Settings are a model's own settings, which marshal to a JSON object.
 type Settings interface{ Check() error }
 
-// A Job is what training any neural model is given.
+// A Job is what training any neural model is given, and has all the logic that their jobs
+// share. compact.Job and mplp.Job copy their fields into it, and document them.
 type Job struct {
 	Settings    Settings
 	Computation erc.Computation // saved with the model; checkpoints from another are refused
@@ -34,8 +35,12 @@ type Job struct {
 	Train, Dev  []erc.Conversation
 	Backend     graph.TrainingBackend
 	Out         string
+	Force       bool
 
-	erc.TrainOptions
+	Accumulate      int
+	Checkpoints     string
+	CheckpointEvery time.Duration
+	Progress        func(erc.Progress)
 }
 
 // Data finds the faults in a job's settings, data and destination, and returns the data.

@@ -9,7 +9,7 @@ import (
 // An Optimiser is AdamW with a linear warm-up and then a linear decay to zero.
 // Weight decay applies to matrices, and so not to biases and norms.
 type Optimiser struct {
-	Rate           func(param string) float64 // at its peak
+	Rate           func(param string) float64 // at its peak; a parameter whose rate is 0 is left out
 	Warmup         float64                    // as a fraction of the steps
 	Epsilon, Decay float64
 	Clip           float64 // the largest norm of the gradient
@@ -21,7 +21,11 @@ func (o Optimiser) Update(p *graph.Program, done, total int) graph.AdamW {
 	update := graph.AdamW{Step: done + 1, Beta1: 0.9, Beta2: 0.999, Epsilon: o.Epsilon, Clip: o.Clip}
 	factor := o.schedule(done, total)
 	for _, param := range p.Params {
-		group := graph.Group{Rate: o.Rate(param.Name) * factor}
+		peak := o.Rate(param.Name)
+		if peak == 0 {
+			continue
+		}
+		group := graph.Group{Rate: peak * factor}
 		if len(param.Shape) > 1 {
 			group.Decay = o.Decay
 		}
@@ -33,6 +37,9 @@ func (o Optimiser) Update(p *graph.Program, done, total int) graph.AdamW {
 			update.Groups = append(update.Groups, group)
 		}
 		update.Groups[i].Params = append(update.Groups[i].Params, param.Name)
+	}
+	if len(update.Groups) == 0 {
+		update.Clip = 0 // there is no gradient to take the norm of
 	}
 	return update
 }

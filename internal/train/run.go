@@ -122,6 +122,9 @@ func (r *run) afterStep(ctx context.Context, update graph.AdamW) error {
 
 // commonestRate returns the learning rate of the group with the most parameters.
 func commonestRate(update graph.AdamW) float64 {
+	if len(update.Groups) == 0 {
+		return 0
+	}
 	largest := slices.MaxFunc(update.Groups, func(a, b graph.Group) int { return len(a.Params) - len(b.Params) })
 	return largest.Rate
 }

@@ -56,7 +56,7 @@ func run(ctx context.Context) error {
 	}{{"words", slices.Concat(comments, texts), 1}, {"conversations", slices.Concat(chats, longMessages(chats), strung(chats)), 3}} {
 		j := compact.Job{
 			Settings: compact.Defaults(), Train: phase.train, Dev: dev, Base: os.DirFS(base),
-			Backend: torch.Backend{Threads: *threads}, Out: filepath.Join(*work, phase.name), TrainOptions: erc.TrainOptions{Progress: note},
+			Backend: torch.Backend{Threads: *threads}, Out: filepath.Join(*work, phase.name), Progress: note,
 		}
 		j.Settings.Epochs, base = phase.epochs, j.Out
 		if _, err := os.Stat(j.Out); err == nil {

@@ -69,13 +69,17 @@ func newCompactTrainer(common mplp.Settings, flags compactFlags, neural neuralFl
 // train makes every check that it can before it downloads anything.
 func (t compactTrainer) train(ctx context.Context, task trainingTask) (trainingResult, error) {
 	job := compact.Job{
-		Settings:     t.settings,
-		Train:        task.train,
-		Dev:          task.dev,
-		Base:         pretrained.Files(),
-		Backend:      t.backend,
-		Out:          task.out,
-		TrainOptions: t.neural.trainOptions(task, t.status),
+		Settings:        t.settings,
+		Train:           task.train,
+		Dev:             task.dev,
+		Base:            pretrained.Files(),
+		Backend:         t.backend,
+		Out:             task.out,
+		Force:           task.force,
+		Accumulate:      t.neural.accumulate,
+		Checkpoints:     t.neural.checkpoints,
+		CheckpointEvery: t.neural.checkpointEvery,
+		Progress:        t.status.progress,
 	}
 	if err := job.Check(); err != nil {
 		return trainingResult{}, err

@@ -115,14 +115,18 @@ func (t mplpTrainer) newJob(ctx context.Context, task trainingTask) (mplp.Job, e
 		return mplp.Job{}, err
 	}
 	job := mplp.Job{
-		Settings:     t.settings,
-		Train:        task.train,
-		Dev:          task.dev,
-		Stage1:       t.stage1,
-		Retriever:    t.retriever.bm25, // lets the job be checked before BERTScore's encoder is downloaded
-		Backend:      t.backend,
-		Out:          task.out,
-		TrainOptions: t.neural.trainOptions(task, t.status),
+		Settings:        t.settings,
+		Train:           task.train,
+		Dev:             task.dev,
+		Stage1:          t.stage1,
+		Retriever:       t.retriever.bm25, // lets the job be checked before BERTScore's encoder is downloaded
+		Backend:         t.backend,
+		Out:             task.out,
+		Force:           task.force,
+		Accumulate:      t.neural.accumulate,
+		Checkpoints:     t.neural.checkpoints,
+		CheckpointEvery: t.neural.checkpointEvery,
+		Progress:        t.status.progress,
 	}
 	job.Settings.Glosses = glosses
 	if err := job.Check(); err != nil {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/erc/erc"
 	"github.com/erc/erc/compact"
 	"github.com/erc/erc/hub"
 	"github.com/erc/erc/mplp"
@@ -40,16 +39,6 @@ func (n *neuralFlags) add(f *pflag.FlagSet) {
 	forCompact.VisitAll(func(flag *pflag.Flag) {
 		f.Lookup(flag.Name).Usage += "; for compact " + flag.DefValue
 	})
-}
-
-func (n neuralFlags) trainOptions(task trainingTask, status *status) erc.TrainOptions {
-	return erc.TrainOptions{
-		Force:           task.force,
-		Accumulate:      n.accumulate,
-		Checkpoints:     n.checkpoints,
-		CheckpointEvery: n.checkpointEvery,
-		Progress:        status.progress,
-	}
 }
 
 // applyGiven overrides a method's settings with the flags that were given. The flags cannot
