@@ -23,8 +23,9 @@ import (
 )
 
 // BenchmarkOverload starts erc serve on a loopback port, with the embedded model and the default
-// limits. It times one request of the largest size alone. Then it sends as many of those as the
-// server admits, all at once, and a small request ten times a second until they have all ended.
+// limits, but for the last case's --max-bytes. It times one request of the largest size alone.
+// Then it sends as many of those as the server admits, all at once, and a small request ten
+// times a second until they have all ended.
 func BenchmarkOverload(b *testing.B) {
 	limits := server.DefaultLimits
 	size := int(limits.BodyBytes)
@@ -37,6 +38,7 @@ func BenchmarkOverload(b *testing.B) {
 		{"emoji", fullBody(b, size, limits.Turns, "😀😡😭🎉")},
 		{"emoji-one-turn", fullBody(b, size, 1, "😀😡😭🎉")},
 		{"empty-turns", []byte(`{"last_only":true,"utterances":[` + emptyTurns + `{"text":""}]}`)},
+		{"emoji-1MiB", fullBody(b, 1<<20, limits.Turns, "😀😡😭🎉")},
 	} {
 		b.Run(load.name, func(b *testing.B) { overload(b, load.body, limits.Requests) })
 	}
@@ -56,7 +58,7 @@ func fullBody(b *testing.B, size, turns int, phrase string) []byte {
 }
 
 func overload(b *testing.B, large []byte, requests int) {
-	pid, url := startService(b)
+	pid, url := startService(b, max(len(large), int(server.DefaultLimits.BodyBytes)))
 	post := func(body []byte) (status int, took time.Duration) {
 		start := time.Now()
 		response, err := http.Post(url+"/v1/classify", "application/json", bytes.NewReader(body))
@@ -97,9 +99,9 @@ func overload(b *testing.B, large []byte, requests int) {
 	b.ReportMetric(0, "ns/op")
 }
 
-func startService(b *testing.B) (pid int, url string) {
+func startService(b *testing.B, maxBytes int) (pid int, url string) {
 	b.Setenv("ERC_TOKEN", "")
-	command := exec.CommandContext(b.Context(), "erc", "serve", "--addr", "127.0.0.1:0")
+	command := exec.CommandContext(b.Context(), "erc", "serve", "--addr", "127.0.0.1:0", "--max-bytes", fmt.Sprint(maxBytes))
 	stderr, err := command.StderrPipe()
 	require.NoError(b, err)
 	require.NoError(b, command.Start())

@@ -9,6 +9,7 @@ import (
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/graph"
 	"github.com/erc/erc/compact"
+	"github.com/erc/erc/hub"
 	"github.com/erc/erc/mplp"
 	"github.com/erc/erc/pretrained"
 )
@@ -96,7 +97,7 @@ func (t compactTrainer) train(ctx context.Context, task trainingTask) (trainingR
 		job.Teacher = teacher
 	}
 	if t.neural.base != "" {
-		dir, err := fetchCheckpoint(ctx, "base", t.neural.base, t.status)
+		dir, err := fetchCheckpoint(ctx, "base", t.neural.base, hub.CheckEncoder, t.status)
 		if err != nil {
 			return trainingResult{}, err
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/graph"
+	"github.com/erc/erc/hub"
 	"github.com/erc/erc/mplp"
 	"github.com/erc/erc/paraphrase"
 )
@@ -143,7 +144,7 @@ func (t mplpTrainer) newJob(ctx context.Context, task trainingTask) (mplp.Job, e
 		}
 	}
 	if job.Stage1 == "" {
-		job.Base, err = fetchCheckpoint(ctx, "base", cmp.Or(t.neural.base, defaultBase), t.status)
+		job.Base, err = fetchCheckpoint(ctx, "base", cmp.Or(t.neural.base, defaultBase), hub.CheckBART, t.status)
 		if err != nil {
 			return mplp.Job{}, err
 		}

@@ -80,9 +80,10 @@ func bindFloat(f *pflag.FlagSet, setting *float64, name, usage string) {
 	f.Float64Var(setting, name, *setting, usage)
 }
 
-// fetchCheckpoint returns the folder of the checkpoint that a flag names, and downloads it if need be.
-func fetchCheckpoint(ctx context.Context, flag, name string, status *status) (string, error) {
-	dir, err := hub.Fetch(ctx, name, status.downloadProgress)
+// fetchCheckpoint returns the folder of the checkpoint that a flag names, and downloads it if
+// need be. A checkpoint that fails the check is refused before its weights are downloaded.
+func fetchCheckpoint(ctx context.Context, flag, name string, check hub.Check, status *status) (string, error) {
+	dir, err := hub.FromEnvironment().FetchChecked(ctx, name, check, status.downloadProgress)
 	if err != nil {
 		return "", fmt.Errorf("--%s: %w", flag, err)
 	}

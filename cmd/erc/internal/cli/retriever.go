@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/erc/erc"
+	"github.com/erc/erc/hub"
 	"github.com/erc/erc/retriever"
 )
 
@@ -60,7 +61,7 @@ func (r *retrieverFlags) open(ctx context.Context, status *status) (erc.Retrieve
 	if r.name == "bm25" {
 		return r.bm25, nil
 	}
-	dir, err := fetchCheckpoint(ctx, "encoder", r.encoder, status)
+	dir, err := fetchCheckpoint(ctx, "encoder", r.encoder, hub.CheckEncoder, status)
 	if err != nil {
 		return nil, fmt.Errorf("%w; --retriever bm25 needs no download", err)
 	}
