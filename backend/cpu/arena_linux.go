@@ -7,33 +7,50 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// An arena holds packed weights on huge pages, which they stream from faster, and outside
-// Go's heap, whose garbage would otherwise grow as large as they are.
+// An arena holds packed weights. It uses huge pages, which are faster to stream from. It is
+// outside Go's heap, because the collector lets garbage grow as large as the heap is.
 type arena struct {
 	mu     sync.Mutex
 	chunks [][]byte
 	spare  []byte
 }
 
+const (
+	smallestInArena = 32 << 10 // bytes; anything smaller goes on the heap
+	chunkSize       = 64 << 20
+	hugePage        = 2 << 20
+	cacheLine       = 64
+)
+
+// reserve returns zeroed memory, which is good until free.
 func (a *arena) reserve(words int) []float32 {
-	const least, chunk, hugePage, line = 32 << 10, 64 << 20, 2 << 20, 64
-	size := roundUp(4*words, line)
-	if size < least {
+	size := roundUp(4*words, cacheLine)
+	if size < smallestInArena {
 		return make([]float32, words)
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if len(a.spare) < size {
-		memory, err := unix.Mmap(-1, 0, max(chunk, size)+hugePage, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
-		if err != nil {
+		if err := a.grow(size); err != nil {
 			return make([]float32, words)
 		}
-		_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // small pages do too
-		a.chunks, a.spare = append(a.chunks, memory), memory[-uintptr(unsafe.Pointer(&memory[0]))%hugePage:]
 	}
 	start := &a.spare[0]
 	a.spare = a.spare[size:]
 	return unsafe.Slice((*float32)(unsafe.Pointer(start)), words)
+}
+
+// grow maps a chunk that has size bytes after the start of a huge page.
+func (a *arena) grow(size int) error {
+	memory, err := unix.Mmap(-1, 0, max(chunkSize, size)+hugePage, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
+	if err != nil {
+		return err
+	}
+	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // small pages also work
+	a.chunks = append(a.chunks, memory)
+	toHugePage := -uintptr(unsafe.Pointer(&memory[0])) % hugePage
+	a.spare = memory[toHugePage:]
+	return nil
 }
 
 func (a *arena) free() {
@@ -42,5 +59,6 @@ func (a *arena) free() {
 	for _, memory := range a.chunks {
 		_ = unix.Munmap(memory) // fails only for what is not mapped
 	}
-	a.chunks, a.spare = nil, nil
+	a.chunks = nil
+	a.spare = nil
 }

@@ -4,52 +4,126 @@ import (
 	"math"
 
 	"github.com/erc/erc/backend/cpu/internal/kernel"
+	"github.com/erc/erc/backend/graph"
+)
+
+// The places of attention's arguments.
+const (
+	queriesArg = iota
+	keysArg
+	valuesArg
+	querySegmentsArg
+	keySegmentsArg
+	biasArg
 )
 
 // attention takes one head of one sequence at a time, with no padding.
 func attention(m *machine, s *step, y kernel.View) {
-	queries := m.segments(s, 3)
-	groups := min(s.Heads, len(m.crew.workers)) // of heads
-	m.crew.each(queries.Count()*groups, func(task int, w *worker) {
-		for heads := share(s.Heads, task%groups, groups); heads.start < heads.end && queries.Len(task/groups) > 0; heads.start++ {
-			m.attend(s, y, task/groups, heads.start, w)
+	queries, keys := m.segments(s, querySegmentsArg), m.segments(s, keySegmentsArg)
+	groups := min(s.Heads, m.pool.size()) // of heads
+	m.pool.each(queries.Count()*groups, func(task int, w *worker) {
+		sequence := task / groups
+		if queries.Len(sequence) == 0 {
+			return
+		}
+		heads := partition(s.Heads, task%groups, groups)
+		for index := heads.start; index < heads.end; index++ {
+			h := head{machine: m, step: s, worker: w, index: index, width: s.Cols / s.Heads}
+			h.attend(y, rowsOf(queries, sequence), rowsOf(keys, sequence))
 		}
 	})
 }
 
-func (m *machine) attend(s *step, y kernel.View, i, head int, w *worker) {
-	queries, keys, width := m.segments(s, 3), m.segments(s, 4), s.Cols/s.Heads
-	factor := float32(1 / math.Sqrt(float64(width)))
-	firstKey, count := int(keys[i]), keys.Len(i)
-	w.keys.Pack(m.Set, m.arg(s, 1).Part(firstKey, firstKey+count, head*width, width), nil)
-	w.values.PackColumns(m.Set, m.arg(s, 2).Part(firstKey, firstKey+count, head*width, width))
+// rowsOf returns the rows of sequence i.
+func rowsOf(s graph.Segments, i int) span { return span{start: int(s[i]), end: int(s[i+1])} }
 
-	const block = 48 // queries whose scores stay in the nearest cache
-	for start, last := int(queries[i]), int(queries[i+1]); start < last; start += block {
-		end := min(start+block, last)
-		scores := w.matrix(end-start, roundUp(count, kernel.Widest))
-		w.keys.Multiply(scores, m.arg(s, 0).Part(start, end, head*width, width), 0, w.keys.Panels(), &w.Scratch)
-		seen := func(j int) int { // by query j of the block
-			if s.Causal {
-				return start + j - firstKey + 1
-			}
-			return count
+// A head is one head of an attention step, on one worker.
+type head struct {
+	machine      *machine
+	step         *step
+	worker       *worker
+	index, width int
+}
+
+// part returns the head's columns of some rows.
+func (h *head) part(v kernel.View, rows span) kernel.View {
+	return v.Part(rows.start, rows.end, h.index*h.width, h.width)
+}
+
+// attend sets y for the queries of one sequence.
+func (h *head) attend(y kernel.View, queries, keys span) {
+	const blockSize = 48 // queries whose scores stay in the nearest cache
+	m, s, w := h.machine, h.step, h.worker
+	var packed span
+	for start := queries.start; start < queries.end; start += blockSize {
+		block := span{start: start, end: min(start+blockSize, queries.end)}
+		reach := keys
+		if s.Window > 0 { // the work then grows with the length, and not with its square
+			reach = span{start: max(keys.start, block.start-s.Window), end: min(keys.end, block.end+s.Window)}
 		}
-		for j := range scores.Rows {
-			row := scores.Row(j)[:roundUp(seen(j), kernel.Lanes)]
-			for key := 0; len(s.Args) > 5 && key < seen(j); key++ {
-				row[key] += m.arg(s, 5).Row(firstKey + key)[head] / factor
-			}
-			for key := seen(j); key < len(row); key++ {
-				row[key] = -math.MaxFloat32
-			}
+		if reach != packed {
+			w.keys.Pack(m.Set, h.part(m.arg(s, keysArg), reach), nil)
+			w.values.PackColumns(m.Set, h.part(m.arg(s, valuesArg), reach))
+			packed = reach
 		}
-		for j := range scores.Rows { // apart from those stores, which would stall it
-			m.Softmax(scores.Row(j)[:roundUp(seen(j), kernel.Lanes)], factor)
-			clear(scores.Row(j)[seen(j):count])
-		}
-		w.values.Multiply(y.Part(start, end, head*width, width), scores, 0, w.values.Panels(), &w.Scratch)
+		scores := w.matrix(block.length(), roundUp(reach.length(), kernel.Widest))
+		w.keys.Multiply(scores, h.part(m.arg(s, queriesArg), block), 0, w.keys.Panels(), &w.Scratch)
+		h.softmax(scores, block, reach)
+		w.values.Multiply(h.part(y, block), scores, 0, w.values.Panels(), &w.Scratch)
 	}
 }
 
-func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
+// softmax turns the dot products of some queries with some keys into attention weights.
+func (h *head) softmax(scores kernel.View, queries, keys span) {
+	factor := float32(1 / math.Sqrt(float64(h.width)))
+	for i := range scores.Rows {
+		query := queries.start + i
+		seen := h.seen(query, keys)
+		row := scores.Row(i)[:roundUp(seen.end, kernel.Lanes)]
+		if len(h.step.Args) > biasArg {
+			h.addBias(row[:seen.end], query, keys.start, factor)
+		}
+		mask(row[:seen.start])
+		mask(row[seen.end:])
+	}
+	// This is a second loop because reading a vector just after those small stores would stall.
+	for i := range scores.Rows {
+		seen := h.seen(queries.start+i, keys)
+		row := scores.Row(i)
+		h.machine.Softmax(row[:roundUp(seen.end, kernel.Lanes)], factor)
+		clear(row[:seen.start])
+		clear(row[seen.end:keys.length()])
+	}
+}
+
+// seen returns which of keys a query sees, counted from the first of them.
+func (h *head) seen(query int, keys span) span {
+	own := query - keys.start
+	switch {
+	case h.step.Causal:
+		return span{end: own + 1}
+	case h.step.Window > 0:
+		return span{start: max(0, own-h.step.Window), end: min(keys.length(), own+h.step.Window+1)}
+	default:
+		return span{end: keys.length()}
+	}
+}
+
+// addBias divides by factor, since the softmax will multiply the whole score by it.
+func (h *head) addBias(scores []float32, query, firstKey int, factor float32) {
+	bias := h.machine.arg(h.step, biasArg)
+	byDistance := h.step.Op == graph.OpRelativeAttention
+	for i := range scores {
+		row := firstKey + i
+		if byDistance {
+			row = int(h.step.Bucket(row - query))
+		}
+		scores[i] += bias.Data[row*bias.Stride+h.index] / factor
+	}
+}
+
+func mask(scores []float32) {
+	for i := range scores {
+		scores[i] = -math.MaxFloat32
+	}
+}

@@ -11,13 +11,16 @@ import (
 
 	"github.com/erc/erc/backend/cpu/internal/kernel"
 	"github.com/erc/erc/backend/graph"
+	"github.com/erc/erc/internal/parallel"
 )
 
 // Backend is a [graph.Backend].
 type Backend struct {
-	Threads int // the most cores that a model uses; 0 means GOMAXPROCS
+	Threads int // the most cores that a model uses; 0 means all, up to GOMAXPROCS
 
+	// Tests set these two.
 	kernels *kernel.Set // the fastest if nil
+	cores   int         // the processor's if 0
 }
 
 // Name returns "cpu".
@@ -33,23 +36,31 @@ func (b Backend) set() *kernel.Set {
 	return kernel.Supported()[0]
 }
 
+// threads is never more than the cores, since a worker without one of its own would only spin.
+func (b Backend) threads() int {
+	cores := b.cores
+	if cores == 0 {
+		cores = parallel.Cores()
+	}
+	if b.Threads > 0 {
+		return min(b.Threads, cores)
+	}
+	return cores
+}
+
 // Load rearranges the weights for the kernels.
 func (b Backend) Load(ctx context.Context, p *graph.Program, w graph.Weights) (graph.Runner, error) {
 	if err := p.CheckOps(); err != nil {
 		return nil, fmt.Errorf("cpu: %w", err)
 	}
-	r := &runner{program: p, arena: new(arena), turn: make(chan *machine, 1)}
-	runtime.AddCleanup(r, (*arena).free, r.arena) // for one that is never closed
+	r := &runner{program: p, arena: new(arena), idle: make(chan *machine, 1)}
+	runtime.AddCleanup(r, (*arena).free, r.arena) // in case the runner is never closed
 	plans, err := compile(ctx, b.set(), r.arena, p, w)
 	if err != nil {
 		r.arena.free()
 		return nil, err
 	}
-	threads := runtime.GOMAXPROCS(0) // a helper without a core of its own would only spin
-	if b.Threads > 0 {
-		threads = min(threads, b.Threads)
-	}
-	r.turn <- &machine{Set: b.set(), plans: plans, crew: newCrew(threads), buffers: map[int][]float32{}}
+	r.idle <- &machine{Set: b.set(), plans: plans, pool: newPool(b.threads()), buffers: map[int][]float32{}}
 	return r, nil
 }
 
@@ -57,7 +68,7 @@ func (b Backend) Load(ctx context.Context, p *graph.Program, w graph.Weights) (g
 type runner struct {
 	program *graph.Program
 	arena   *arena
-	turn    chan *machine // holds nil once closed
+	idle    chan *machine // holds the machine between calls, and nil once closed
 }
 
 func (r *runner) Run(ctx context.Context, entry string, in graph.Inputs) (map[string]graph.Tensor, error) {
@@ -66,8 +77,8 @@ func (r *runner) Run(ctx context.Context, entry string, in graph.Inputs) (map[st
 		return nil, err
 	}
 	select {
-	case m := <-r.turn:
-		defer func() { r.turn <- m }()
+	case m := <-r.idle:
+		defer func() { r.idle <- m }()
 		if m == nil {
 			return nil, graph.ErrClosed
 		}
@@ -78,8 +89,8 @@ func (r *runner) Run(ctx context.Context, entry string, in graph.Inputs) (map[st
 }
 
 func (r *runner) Close() error {
-	<-r.turn
+	<-r.idle
 	r.arena.free()
-	r.turn <- nil
+	r.idle <- nil
 	return nil
 }

@@ -36,17 +36,17 @@ func TestConformanceOfEveryKernelSet(t *testing.T) {
 }
 
 // random gives a program's new parameters, with the matrices in int8 if asked.
-func random(p *graph.Program, narrow bool) graph.Weights {
+func random(p *graph.Program, quantised bool) graph.Weights {
 	return graph.WeightsFunc(func(name string) (graph.Tensor, error) {
 		t, err := graph.WithNew(p, graph.WeightMap{}, 1).Tensor(name)
-		if narrow && len(t.Shape) == 2 {
+		if quantised && len(t.Shape) == 2 {
 			t = graph.Quantise(t)
 		}
 		return t, err
 	})
 }
 
-// The sizes cover each way of sharing work among cores, and of reusing buffers.
+// The sizes cover each way of dividing work among cores, and of reusing buffers.
 func TestNeitherThreadsNorTheBatchChangeABit(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
 	fixture.Property(t, func(t *rapid.T) {
@@ -54,7 +54,8 @@ func TestNeitherThreadsNorTheBatchChangeABit(t *testing.T) {
 		s := nn.Root(new(graph.Builder))
 		x, segments := s.Floats("x", width), s.Segments("segments")
 		for i := range 2 {
-			mixed := s.In("query%d", i).NewLinear(x, width).Attention(x, x, graph.Attention{Queries: segments, Keys: segments, Heads: 2})
+			self := graph.Attention{Queries: segments, Keys: segments, Heads: 2, Window: 5 * i}
+			mixed := s.In("query%d", i).NewLinear(x, width).Attention(x, x, self)
 			x = s.In("out%d", i).NewLinear(s.In("in%d", i).NewLinear(mixed.Add(x), 5*width).GELU().Dropout(0.1), width).Add(x)
 		}
 		s.Entry("run", map[string]graph.Value{"y": s.In("lstm").NewBiLSTM(x, segments, 1, 0)})
@@ -62,7 +63,7 @@ func TestNeitherThreadsNorTheBatchChangeABit(t *testing.T) {
 		require.NoError(t, err)
 		weights := random(p, rapid.Bool().Draw(t, "int8"))
 		load := func(threads int) graph.Runner {
-			r, err := Backend{Threads: threads}.Load(t.Context(), p, weights)
+			r, err := Backend{cores: threads}.Load(t.Context(), p, weights)
 			require.NoError(t, err)
 			return r
 		}
@@ -83,4 +84,18 @@ func TestNeitherThreadsNorTheBatchChangeABit(t *testing.T) {
 		}
 		require.Equal(t, want, run(load(rapid.IntRange(2, 5).Draw(t, "threads")), data, all))
 	})
+}
+
+func TestThereAreNoMoreWorkersThanCores(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(16 * runtime.NumCPU()))
+	var b graph.Builder
+	b.Entry("run", map[string]graph.Value{"y": b.Floats("x", 1).GELU()})
+	p, err := b.Program()
+	require.NoError(t, err)
+	for threads, want := range map[int]int{0: runtime.NumCPU(), 1: 1, 8 * runtime.NumCPU(): runtime.NumCPU()} {
+		r, err := Backend{Threads: threads}.Load(t.Context(), p, nil)
+		require.NoError(t, err)
+		m := <-r.(*runner).idle
+		require.Len(t, m.pool.workers, want, "with Threads %d", threads)
+	}
 }

@@ -3,58 +3,81 @@ package cpu
 import "github.com/erc/erc/backend/cpu/internal/kernel"
 
 // blockRows is how many rows of a product's left side stay in a core's own cache.
-func blockRows(w *kernel.Weights) int { return max(36, 40<<10/w.Steps()/12*12) } // in whole tiles
+func blockRows(w *kernel.Weights) int {
+	const (
+		cachedWords = 40 << 10
+		tileRows    = 12 // every kernel's tile divides this
+	)
+	tiles := cachedWords / w.Steps() / tileRows
+	return max(3, tiles) * tileRows
+}
 
-// left returns rows of a node as the left side of a product. For int8, layers that read the
-// same rows one after another quantise them once.
-func (m *machine) left(node int, r rowRange, weights *kernel.Weights, w *worker) kernel.View {
-	x := r.of(m.values[node])
+// A rowsOfNode names some rows of a node's value in one run.
+type rowsOfNode struct {
+	run, node int
+	rows      span
+}
+
+// leftSide returns rows of a node as the left side of a product. For int8, layers that read
+// the same rows one after another quantise them once.
+func (m *machine) leftSide(node int, rows span, weights *kernel.Weights, w *worker) kernel.View {
+	x := rows.of(m.values[node])
 	if !weights.Int8 {
 		return x
 	}
-	if held := (holding{m.runs, node, r}); w.held != held {
-		w.held, w.bytes = held, kernel.Bytes(w.bytes.Data, x)
+	wanted := rowsOfNode{run: m.runs, node: node, rows: rows}
+	if w.quantisedOf != wanted {
+		w.quantisedOf = wanted
+		w.quantised = kernel.Bytes(w.quantised.Data, x)
 		for row := range x.Rows {
-			m.Quantise(w.bytes.Row(row), x.Row(row), &w.Scratch)
+			m.Quantise(w.quantised.Row(row), x.Row(row), &w.Scratch)
 		}
 	}
-	return w.bytes
-}
-
-// A holding says what a worker has quantised.
-type holding struct {
-	run, node int
-	rowRange
+	return w.quantised
 }
 
 // multiply sets the columns of y that some panels make, a block of rows at a time.
-func (m *machine) multiply(y, x kernel.View, weights *kernel.Weights, first, end int, gelu bool, w *worker) {
-	blocks := (x.Rows + blockRows(weights) - 1) / blockRows(weights)
+func (m *machine) multiply(y, x kernel.View, weights *kernel.Weights, panels span, gelu bool, w *worker) {
+	blocks := divideUp(x.Rows, blockRows(weights))
 	for block := range blocks {
-		r := share(x.Rows, block, blocks)
-		weights.Multiply(r.of(y), r.of(x), first, end, &w.Scratch)
-		for row := r.start; gelu && row < r.end; row++ {
-			m.GELU(y.Row(row)[weights.Column(first):weights.Column(end)])
+		rows := partition(x.Rows, block, blocks)
+		weights.Multiply(rows.of(y), rows.of(x), panels.start, panels.end, &w.Scratch)
+		if !gelu {
+			continue
+		}
+		for row := rows.start; row < rows.end; row++ {
+			m.GELU(y.Row(row)[weights.Column(panels.start):weights.Column(panels.end)])
 		}
 	}
 }
 
-func linearRows(m *machine, s *step, y kernel.View, r rowRange, w *worker) {
-	m.multiply(r.of(y), m.left(s.Args[0], r, s.packed[0], w), s.packed[0], 0, s.packed[0].Panels(), s.gelu, w)
+func linearRows(m *machine, s *step, y kernel.View, rows span, w *worker) {
+	weights := s.packed[0]
+	x := m.leftSide(s.Args[0], rows, weights, w)
+	m.multiply(rows.of(y), x, weights, span{end: weights.Panels()}, s.gelu, w)
 }
 
-// byColumns shares a product that has too few rows to go round, so that each weight is read once.
-func (m *machine) byColumns(y kernel.View, node int, weights *kernel.Weights, gelu bool) {
-	const leastWords, mostWords = 4 << 10, 256 << 10 // in a task, of rows times panels
-	x := m.left(node, rowRange{0, y.Rows}, weights, &m.crew.workers[0])
-	even, size := (weights.Panels()+len(m.crew.workers)-1)/len(m.crew.workers), x.Rows*weights.Steps()
-	panels := roundUp(max(1, min(even, mostWords/size), leastWords/size), 2) // whole vectors for GELU
-	m.crew.each((weights.Panels()+panels-1)/panels, func(task int, w *worker) {
-		m.multiply(y, x, weights, task*panels, min((task+1)*panels, weights.Panels()), gelu, w)
+// multiplyByColumns gives each worker some columns of a product that has too few rows to go
+// round, so that each weight is read once.
+func (m *machine) multiplyByColumns(y kernel.View, node int, weights *kernel.Weights, gelu bool) {
+	// A task's size is the words of the left side times its panels.
+	const (
+		smallestTask = 4 << 10
+		largestTask  = 256 << 10
+	)
+	x := m.leftSide(node, span{end: y.Rows}, weights, &m.pool.workers[0])
+	words := x.Rows * weights.Steps()
+	perTask := divideUp(weights.Panels(), m.pool.size())
+	perTask = min(perTask, largestTask/words)
+	perTask = max(perTask, smallestTask/words, 1)
+	perTask = roundUp(perTask, 2) // so that GELU gets whole vectors
+	m.pool.each(divideUp(weights.Panels(), perTask), func(task int, w *worker) {
+		panels := span{start: task * perTask, end: min((task+1)*perTask, weights.Panels())}
+		m.multiply(y, x, weights, panels, gelu, w)
 	})
 }
 
 func matMul(m *machine, s *step, y kernel.View) {
-	m.other.Pack(m.Set, m.arg(s, 1), nil)
-	m.byColumns(y, s.Args[0], &m.other, false)
+	m.rightSide.Pack(m.Set, m.arg(s, 1), nil)
+	m.multiplyByColumns(y, s.Args[0], &m.rightSide, false)
 }

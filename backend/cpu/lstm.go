@@ -4,40 +4,72 @@ import (
 	"slices"
 
 	"github.com/erc/erc/backend/cpu/internal/kernel"
+	"github.com/erc/erc/backend/graph"
 )
 
-// biLSTM gives each task one direction of a share of the sequences.
+// A direction is one half of a BiLSTM.
+type direction struct {
+	backward  bool
+	inputs    kernel.View     // each row's part of the gates: [rows, 4·hidden]
+	recurrent *kernel.Weights // gives the last state's part of the gates
+	states    kernel.View     // this half's columns of the result: [rows, hidden]
+}
+
+// biLSTM gives each task one direction of some of the sequences.
 func biLSTM(m *machine, s *step, y kernel.View) {
-	x, segments, hidden := m.arg(s, 0), m.segments(s, 1), s.Cols/2
-	inputs := [2]kernel.View{m.scratch(0, x.Rows, 4*hidden), m.scratch(1, x.Rows, 4*hidden)}
-	for direction, projected := range inputs {
-		m.byColumns(projected, s.Args[0], s.packed[2*direction], false)
+	segments := m.segments(s, 1)
+	hidden := s.Cols / 2
+	var directions [2]direction
+	for i := range directions {
+		directions[i] = direction{
+			backward:  i == 1,
+			inputs:    m.scratch(i, y.Rows, 4*hidden),
+			recurrent: s.packed[2*i+1],
+			states:    y.Part(0, y.Rows, i*hidden, hidden),
+		}
+		m.multiplyByColumns(directions[i].inputs, s.Args[0], s.packed[2*i], false)
 	}
-	shares := min(segments.Count(), (len(m.crew.workers)+1)/2)
-	m.crew.each(2*shares, func(task int, w *worker) {
-		direction, order := task%2, []int(nil)
-		for i := task / 2; i < segments.Count(); i += shares {
-			order = append(order, i)
-		}
-		// With the longest first, those still going are the first rows of the state.
-		slices.SortFunc(order, func(a, b int) int { return segments.Len(b) - segments.Len(a) })
-		all := w.matrix(len(order), 6*hidden)
-		clear(all.Data)
-		for t, active := 0, len(order); t < segments.Len(order[0]); t++ {
-			for segments.Len(order[active-1]) <= t {
-				active--
-			}
-			gates, cells, states := all.Part(0, active, 0, 4*hidden), all.Part(0, active, 4*hidden, hidden), all.Part(0, active, 5*hidden, hidden)
-			recurrent := s.packed[2*direction+1]
-			recurrent.Multiply(gates, states, 0, recurrent.Panels(), &w.Scratch)
-			for j, i := range order[:active] {
-				row := [2]int{int(segments[i]) + t, int(segments[i+1]) - 1 - t}[direction]
-				m.Add(gates.Row(j), gates.Row(j), inputs[direction].Row(row))
-				m.cell(gates.Row(j), cells.Row(j), states.Row(j))
-				copy(y.Row(row)[direction*hidden:], states.Row(j))
-			}
-		}
+	groups := min(segments.Count(), divideUp(m.pool.size(), 2)) // of sequences
+	m.pool.each(2*groups, func(task int, w *worker) {
+		m.recur(directions[task%2], longestFirst(segments, task/2, groups), w)
 	})
+}
+
+// longestFirst returns the rows of every stride'th sequence from the first.
+func longestFirst(segments graph.Segments, first, stride int) []span {
+	var sequences []span
+	for i := first; i < segments.Count(); i += stride {
+		sequences = append(sequences, rowsOf(segments, i))
+	}
+	slices.SortFunc(sequences, func(a, b span) int { return b.length() - a.length() })
+	return sequences
+}
+
+// recur reads some sequences in step. They come longest first, so that those still going
+// are the first rows of the state.
+func (m *machine) recur(d direction, sequences []span, w *worker) {
+	hidden := d.states.Cols
+	memory := w.matrix(len(sequences), 6*hidden)
+	clear(memory.Data)
+	active := len(sequences)
+	for t := range sequences[0].length() {
+		for sequences[active-1].length() <= t {
+			active--
+		}
+		gates := memory.Part(0, active, 0, 4*hidden)
+		cells := memory.Part(0, active, 4*hidden, hidden)
+		states := memory.Part(0, active, 5*hidden, hidden)
+		d.recurrent.Multiply(gates, states, 0, d.recurrent.Panels(), &w.Scratch)
+		for i, rows := range sequences[:active] {
+			row := rows.start + t
+			if d.backward {
+				row = rows.end - 1 - t
+			}
+			m.Add(gates.Row(i), gates.Row(i), d.inputs.Row(row))
+			m.cell(gates.Row(i), cells.Row(i), states.Row(i))
+			copy(d.states.Row(row), states.Row(i))
+		}
+	}
 }
 
 // cell updates one cell and its state, with tanh(x) as 2·σ(2x) - 1.

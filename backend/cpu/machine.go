@@ -12,92 +12,149 @@ import (
 type machine struct {
 	*kernel.Set
 	plans map[string]*plan
-	crew  *crew
+	pool  *pool
 
-	buffers map[int][]float32
-	spare   [2][]float32   // for use within one operation
-	other   kernel.Weights // the right side of OpMatMul
+	buffers   map[int][]float32
+	spare     [2][]float32   // for use within one operation
+	rightSide kernel.Weights // of OpMatMul
 
 	// These describe the current run.
-	runs    int
-	plan    *plan
-	in      graph.Inputs
-	values  []kernel.View // by node
-	stretch []int         // nodes that work row by row on equally many rows, and have yet to run
+	runs   int
+	plan   *plan
+	in     graph.Inputs
+	values []kernel.View // by node
+	fused  []int         // nodes that work row by row on equally many rows, and have yet to run
 }
 
+// run computes a plan's outputs. rows has the number of rows of each node.
 func (m *machine) run(ctx context.Context, p *plan, in graph.Inputs, rows []int) (map[string]graph.Tensor, error) {
-	m.runs, m.plan, m.in, m.values = m.runs+1, p, in, slices.Grow(m.values[:0], len(rows))[:len(rows)]
-	defer func() {
-		m.crew.dismiss()
-		m.in, m.stretch = nil, m.stretch[:0]
-		clear(m.values)
-	}()
+	m.runs++
+	m.plan = p
+	m.in = in
+	m.values = slices.Grow(m.values[:0], len(rows))[:len(rows)]
+	defer m.endRun()
+
 	for i := range p.steps {
-		switch s := &p.steps[i]; {
+		s := &p.steps[i]
+		switch {
 		case s.Op == graph.OpFloats:
 			m.values[i] = kernel.Dense(in[s.Name].(graph.Tensor).Data, s.Cols)
 		case s.Op == graph.OpParam:
 			m.values[i] = kernel.Dense(s.param.Data, s.Cols)
 		case s.computes():
-			if len(m.stretch) > 0 && (s.rows == nil || rows[i] != rows[m.stretch[0]]) {
-				m.runStretch(ctx)
-			}
-			if err := ctx.Err(); err != nil {
+			if err := m.compute(ctx, i, rows[i]); err != nil {
 				return nil, err
 			}
-			if m.values[i] = kernel.Dense(m.buffer(s.buffer, rows[i]*s.Cols), s.Cols); rows[i] > 0 && s.rows != nil {
-				m.stretch = append(m.stretch, i)
-			} else if rows[i] > 0 {
-				s.whole(m, s, m.values[i])
-			}
 		}
 	}
-	if m.runStretch(ctx); ctx.Err() != nil {
-		return nil, ctx.Err()
+	m.runFused(ctx)
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
-	out := make(map[string]graph.Tensor, len(p.outputs))
-	for name, i := range p.outputs {
-		data := m.values[i].Data
-		if !p.steps[i].computes() {
-			data = slices.Clone(data)
-		}
-		out[name] = graph.Matrix(data, p.steps[i].Cols)
-	}
-	return out, nil
+	return m.outputs(), nil
 }
 
-// runStretch gives each core its own rows through all the stretch, which in a transformer is
-// from one attention to the next, so that no value moves between cores. Every core then reads
-// every weight, which only pays with enough rows.
-func (m *machine) runStretch(ctx context.Context) {
-	defer func() { m.stretch = m.stretch[:0] }()
-	const cachedWords, leastCached, least, most = 1 << 20, 4, 48, 120
-	rows, words, workers := 0, 0, len(m.crew.workers)
-	for _, i := range m.stretch {
-		if rows = m.values[i].Rows; m.plan.steps[i].Op == graph.OpLinear {
-			words += m.plan.steps[i].packed[0].Steps() * m.plan.steps[i].Cols
+// compute runs a node, or adds it to the fused run if it works row by row.
+func (m *machine) compute(ctx context.Context, node, rows int) error {
+	s := &m.plan.steps[node]
+	if len(m.fused) > 0 && (s.rows == nil || rows != m.values[m.fused[0]].Rows) {
+		m.runFused(ctx)
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	m.values[node] = kernel.Dense(m.buffer(s.buffer, rows*s.Cols), s.Cols)
+	switch {
+	case rows == 0:
+	case s.rows != nil:
+		m.fused = append(m.fused, node)
+	default:
+		s.whole(m, s, m.values[node])
+	}
+	return nil
+}
+
+func (m *machine) outputs() map[string]graph.Tensor {
+	out := make(map[string]graph.Tensor, len(m.plan.outputs))
+	for name, node := range m.plan.outputs {
+		s := &m.plan.steps[node]
+		data := m.values[node].Data
+		if !s.computes() { // an input or a parameter, which the caller must not own
+			data = slices.Clone(data)
 		}
+		out[name] = graph.Matrix(data, s.Cols)
 	}
-	each := func(blocks int, nodes ...int) {
-		m.crew.each(blocks, func(block int, w *worker) {
-			for i := 0; i < len(nodes) && ctx.Err() == nil; i++ {
-				s := &m.plan.steps[nodes[i]]
-				s.rows(m, s, m.values[nodes[i]], share(rows, block, blocks), w)
-			}
-		})
-	}
-	if rows >= least*workers || words > 0 && words <= cachedWords && rows >= leastCached*workers {
-		each(roundUp((rows+most-1)/most, workers), m.stretch...)
+	return out
+}
+
+// endRun stops the workers and lets go of the caller's memory.
+func (m *machine) endRun() {
+	m.pool.stop()
+	m.in = nil
+	m.fused = m.fused[:0]
+	clear(m.values)
+}
+
+// runFused runs the nodes that are waiting, which in a transformer are all those from one
+// attention to the next. If it can, it gives each core its own rows through all of them, so
+// that no value moves between cores.
+func (m *machine) runFused(ctx context.Context) {
+	if len(m.fused) == 0 {
 		return
 	}
-	for _, i := range m.stretch {
-		if s := &m.plan.steps[i]; s.Op == graph.OpLinear {
-			m.byColumns(m.values[i], s.Args[0], s.packed[0], s.gelu)
+	nodes := m.fused
+	m.fused = m.fused[:0]
+
+	const largestBlock = 120 // in rows
+	rows := m.values[nodes[0]].Rows
+	if m.worthFusing(nodes, rows) {
+		blocks := roundUp(divideUp(rows, largestBlock), m.pool.size())
+		m.runByRows(ctx, nodes, blocks)
+		return
+	}
+	for i, node := range nodes {
+		s := &m.plan.steps[node]
+		if s.Op == graph.OpLinear {
+			m.multiplyByColumns(m.values[node], s.Args[0], s.packed[0], s.gelu)
 		} else {
-			each(m.crew.worthwhile(m.values[i]), i)
+			m.runByRows(ctx, nodes[i:i+1], m.pool.lightTasks(m.values[node]))
 		}
 	}
+}
+
+// worthFusing reports whether there are rows enough to pay for every core reading every
+// weight. Few are needed if the weights stay in the cache.
+func (m *machine) worthFusing(nodes []int, rows int) bool {
+	const (
+		cachedWords         = 1 << 20
+		rowsPerCore         = 48
+		rowsPerCoreIfCached = 4
+	)
+	words := 0
+	for _, node := range nodes {
+		s := &m.plan.steps[node]
+		if s.Op == graph.OpLinear {
+			words += s.packed[0].Steps() * s.Cols
+		}
+	}
+	if words > 0 && words <= cachedWords {
+		return rows >= rowsPerCoreIfCached*m.pool.size()
+	}
+	return rows >= rowsPerCore*m.pool.size()
+}
+
+// runByRows divides the rows into blocks, and takes each block through all the nodes.
+func (m *machine) runByRows(ctx context.Context, nodes []int, blocks int) {
+	m.pool.each(blocks, func(block int, w *worker) {
+		rows := partition(m.values[nodes[0]].Rows, block, blocks)
+		for _, node := range nodes {
+			if ctx.Err() != nil {
+				return
+			}
+			s := &m.plan.steps[node]
+			s.rows(m, s, m.values[node], rows, w)
+		}
+	})
 }
 
 func (m *machine) buffer(id, size int) []float32 {

@@ -12,51 +12,59 @@ import (
 // functions, or for an input or a parameter neither.
 type operation struct {
 	whole func(m *machine, s *step, y kernel.View)
-	rows  func(m *machine, s *step, y kernel.View, r rowRange, w *worker) // reads only the same rows of its arguments
+	rows  func(m *machine, s *step, y kernel.View, rows span, w *worker) // reads only the same rows of its arguments
 }
 
 func (o operation) computes() bool { return o.whole != nil || o.rows != nil }
 
 var operations = map[graph.Op]operation{
-	graph.OpSelect: {whole: selectRows}, graph.OpJoin: {whole: join}, graph.OpMatMul: {whole: matMul},
-	graph.OpAttention: {whole: attention}, graph.OpBiLSTM: {whole: biLSTM}, graph.OpCrossEntropy: {whole: crossEntropy},
-	graph.OpSegmentSoftmax: {whole: segmentSoftmax}, graph.OpSegmentSum: {whole: reduce}, graph.OpSegmentMax: {whole: reduce},
+	graph.OpSelect:            {whole: selectRows},
+	graph.OpJoin:              {whole: join},
+	graph.OpMatMul:            {whole: matMul},
+	graph.OpAttention:         {whole: attention},
+	graph.OpRelativeAttention: {whole: attention},
+	graph.OpBiLSTM:            {whole: biLSTM},
+	graph.OpCrossEntropy:      {whole: crossEntropy},
+	graph.OpSegmentSoftmax:    {whole: segmentSoftmax},
+	graph.OpSegmentSum:        {whole: sumOrMax},
+	graph.OpSegmentMax:        {whole: sumOrMax},
 
-	graph.OpLinear:  {rows: linearRows},
-	graph.OpAdd:     byRow(func(m *machine, s *step, row int, y, x []float32) { m.Add(y, x, m.arg(s, 1).Row(row)) }),
-	graph.OpScale:   byRow(func(_ *machine, s *step, _ int, y, x []float32) { scale(y, x, float32(s.Scalar)) }),
-	graph.OpDropout: byRow(func(_ *machine, _ *step, _ int, y, x []float32) { copy(y, x) }),
-	graph.OpGELU:    byRow(func(m *machine, _ *step, _ int, y, x []float32) { m.GELU(y[:copy(y, x)]) }),
-	graph.OpLayerNorm: byRow(func(m *machine, s *step, _ int, y, x []float32) {
-		m.LayerNorm(y, x, m.arg(s, 1).Data, m.arg(s, 2).Data, float32(s.Scalar))
-	}),
-	graph.OpMul: byRow(func(m *machine, s *step, row int, y, x []float32) {
-		other := m.arg(s, 1).Row(row)
-		if len(other) < len(x) {
-			scale(y, x, other[0])
-			return
-		}
-		for i, v := range other {
-			y[i] = x[i] * v
-		}
-	}),
-	graph.OpL2Norm: byRow(func(_ *machine, s *step, _ int, y, x []float32) {
-		squares := 0.0
-		for _, v := range x {
-			squares += float64(v) * float64(v)
-		}
-		scale(y, x, float32(1/max(math.Sqrt(squares), s.Scalar)))
-	}),
+	graph.OpLinear:    {rows: linearRows},
+	graph.OpAdd:       byRow(addRow),
+	graph.OpMul:       byRow(mulRow),
+	graph.OpScale:     byRow(scaleRow),
+	graph.OpDropout:   byRow(copyRow),
+	graph.OpGELU:      byRow(geluRow),
+	graph.OpReLU:      byRow(reluRow),
+	graph.OpTanh:      byRow(tanhRow),
+	graph.OpRotary:    byRow(rotaryRow),
+	graph.OpLayerNorm: byRow(layerNormRow),
+	graph.OpL2Norm:    byRow(l2NormRow),
 }
 
-// byRow makes an operation of a function on one row of the result and of the first argument.
+// byRow makes an operation of a function that sets one row y from the same row x of the first argument.
 func byRow(f func(m *machine, s *step, row int, y, x []float32)) operation {
-	return operation{rows: func(m *machine, s *step, y kernel.View, r rowRange, _ *worker) {
-		for row := r.start; row < r.end; row++ {
+	return operation{rows: func(m *machine, s *step, y kernel.View, rows span, _ *worker) {
+		for row := rows.start; row < rows.end; row++ {
 			f(m, s, row, y.Row(row), m.arg(s, 0).Row(row))
 		}
 	}}
 }
+
+func addRow(m *machine, s *step, row int, y, x []float32) { m.Add(y, x, m.arg(s, 1).Row(row)) }
+
+func mulRow(m *machine, s *step, row int, y, x []float32) {
+	other := m.arg(s, 1).Row(row)
+	if len(other) < len(x) {
+		scale(y, x, other[0])
+		return
+	}
+	for i, v := range other {
+		y[i] = x[i] * v
+	}
+}
+
+func scaleRow(_ *machine, s *step, _ int, y, x []float32) { scale(y, x, float32(s.Scalar)) }
 
 func scale(y, x []float32, factor float32) {
 	for i, v := range x {
@@ -64,51 +72,103 @@ func scale(y, x []float32, factor float32) {
 	}
 }
 
-func selectRows(m *machine, s *step, y kernel.View) {
-	indices, x, table := m.input(s, 1).(graph.Indices), m.arg(s, 0), m.plan.steps[s.Args[0]].param
-	m.crew.rows(y, func(row int) {
-		if from := int(indices[row]); table.Int8 != nil {
-			table.WidenRow(y.Row(row), from)
-		} else {
-			copy(y.Row(row), x.Row(from))
+func copyRow(_ *machine, _ *step, _ int, y, x []float32) { copy(y, x) }
+
+func geluRow(m *machine, _ *step, _ int, y, x []float32) {
+	copy(y, x)
+	m.GELU(y)
+}
+
+func reluRow(_ *machine, _ *step, _ int, y, x []float32) {
+	for i, v := range x {
+		y[i] = max(v, 0)
+	}
+}
+
+func tanhRow(_ *machine, _ *step, _ int, y, x []float32) {
+	for i, v := range x {
+		y[i] = float32(math.Tanh(float64(v)))
+	}
+}
+
+func rotaryRow(m *machine, s *step, row int, y, x []float32) {
+	position := float32(m.input(s, 1).(graph.Indices)[row])
+	pairs := len(s.frequencies)
+	for pair, frequency := range s.frequencies {
+		sin64, cos64 := math.Sincos(float64(position * frequency))
+		sin, cos := float32(sin64), float32(cos64)
+		for i := pair; i < len(x); i += 2 * pairs { // in each head
+			first, second := x[i], x[i+pairs]
+			y[i] = first*cos - second*sin
+			y[i+pairs] = second*cos + first*sin
 		}
-	})
+	}
+}
+
+func layerNormRow(m *machine, s *step, _ int, y, x []float32) {
+	bias := s.zeros
+	if bias == nil {
+		bias = m.arg(s, 2).Data
+	}
+	m.LayerNorm(y, x, m.arg(s, 1).Data, bias, float32(s.Scalar))
+}
+
+func l2NormRow(_ *machine, s *step, _ int, y, x []float32) {
+	squares := 0.0
+	for _, v := range x {
+		squares += float64(v) * float64(v)
+	}
+	scale(y, x, float32(1/max(math.Sqrt(squares), s.Scalar)))
+}
+
+func selectRows(m *machine, s *step, y kernel.View) {
+	indices := m.input(s, 1).(graph.Indices)
+	source := &m.plan.steps[s.Args[0]]
+	table := source.param // in whatever encoding it was stored
+	if source.Op != graph.OpParam {
+		table = graph.Matrix(m.arg(s, 0).Data, s.Cols)
+	}
+	m.pool.eachRow(y, func(row int) { table.WidenRow(y.Row(row), int(indices[row])) })
 }
 
 func join(m *machine, s *step, y kernel.View) {
+	filled := 0
 	for place := range s.Args {
-		y.Data = y.Data[copy(y.Data, m.arg(s, place).Data):]
+		filled += copy(y.Data[filled:], m.arg(s, place).Data)
 	}
 }
 
 func crossEntropy(m *machine, s *step, y kernel.View) {
-	logits, total := m.arg(s, 0), 0.0
-	classes, hard := m.input(s, 1).(graph.Indices)
+	logits := m.arg(s, 0)
+	classes, hasClasses := m.input(s, 1).(graph.Indices)
+	total := 0.0
 	for row, weight := range m.arg(s, 2).Data {
 		x := logits.Row(row)
-		highest, powers := slices.Max(x), 0.0
+		highest := slices.Max(x)
+		powers := 0.0
 		for _, v := range x {
 			powers += math.Exp(float64(v - highest))
 		}
 		loss := func(class int) float64 { return float64(weight) * (math.Log(powers) - float64(x[class]-highest)) }
-		if hard {
+		if hasClasses {
 			total += loss(int(classes[row]))
 			continue
 		}
-		for class, share := range m.arg(s, 1).Row(row) {
-			total += float64(share) * loss(class)
+		for class, probability := range m.arg(s, 1).Row(row) {
+			total += float64(probability) * loss(class)
 		}
 	}
 	y.Data[0] = float32(total)
 }
 
-func reduce(m *machine, s *step, y kernel.View) {
+func sumOrMax(m *machine, s *step, y kernel.View) {
 	x, segments := m.arg(s, 0), m.segments(s, 1)
-	m.crew.rows(y, func(i int) {
+	m.pool.eachRow(y, func(i int) {
 		result := y.Row(i)
 		clear(result)
-		for row := int(segments[i]); row < int(segments[i+1]); row++ {
-			if s.Op == graph.OpSegmentSum || row == int(segments[i]) {
+		rows := rowsOf(segments, i)
+		for row := rows.start; row < rows.end; row++ {
+			if s.Op == graph.OpSegmentSum || row == rows.start { // the maxima start as the first row
 				m.Add(result, result, x.Row(row))
 				continue
 			}
@@ -122,14 +182,15 @@ func reduce(m *machine, s *step, y kernel.View) {
 func segmentSoftmax(m *machine, s *step, y kernel.View) {
 	x, segments := m.arg(s, 0), m.segments(s, 1)
 	for i := range segments.Count() {
-		column, start := m.scratch(0, segments.Len(i), 1).Data, int(segments[i])
+		rows := rowsOf(segments, i)
+		column := m.scratch(0, rows.length(), 1).Data
 		for col := range x.Cols {
 			for j := range column {
-				column[j] = x.Row(start + j)[col]
+				column[j] = x.Row(rows.start + j)[col]
 			}
 			m.Softmax(column, 1)
 			for j, v := range column {
-				y.Row(start + j)[col] = v
+				y.Row(rows.start + j)[col] = v
 			}
 		}
 	}

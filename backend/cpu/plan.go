@@ -1,12 +1,10 @@
 package cpu
 
 import (
-	"context"
 	"slices"
 
 	"github.com/erc/erc/backend/cpu/internal/kernel"
 	"github.com/erc/erc/backend/graph"
-	"github.com/erc/erc/internal/parallel"
 )
 
 // A plan is an entry, ready to run.
@@ -20,156 +18,131 @@ type step struct {
 	operation
 	buffer int // for the result, or fresh
 
-	param  graph.Tensor      // of OpParam, unless it is only ever packed
-	packed []*kernel.Weights // of OpLinear and OpBiLSTM
-	gelu   bool              // an OpLinear that does its one reader's work too
+	param       graph.Tensor      // of OpParam, unless it is only ever packed
+	packed      []*kernel.Weights // of OpLinear and OpBiLSTM
+	gelu        bool              // an OpLinear that also applies the GELU after it
+	zeros       []float32         // the bias of an OpLayerNorm that has none
+	frequencies []float32         // of OpRotary
 }
 
 // fresh is the buffer of an output, which the caller keeps.
 const fresh = -1
 
-// A product names the parameters of x·weightᵀ + bias.
-type product struct {
-	weight, bias string
-	float        bool // even if the weight is stored in int8
+func newStep(n graph.Node) step {
+	s := step{Node: n, operation: operations[n.Op]}
+	switch {
+	case n.Op == graph.OpLayerNorm && len(n.Args) < 3:
+		s.zeros = make([]float32, n.Cols)
+	case n.Op == graph.OpRotary:
+		s.frequencies = n.Frequencies()
+	}
+	return s
 }
 
-// products returns those that a node computes, and the arguments that they stand for.
-func products(e *graph.Entry, n graph.Node) (list []product, args []int) {
-	name := func(place int) string {
-		if place >= len(n.Args) {
-			return ""
-		}
-		args = append(args, n.Args[place])
-		return e.Nodes[n.Args[place]].Name
-	}
-	for _, places := range map[graph.Op][][2]int{graph.OpLinear: {{1, 2}}, graph.OpBiLSTM: {{2, 4}, {3, 5}, {6, 8}, {7, 9}}}[n.Op] {
-		list = append(list, product{name(places[0]), name(places[1]), n.Op == graph.OpBiLSTM})
-	}
-	return list, args
-}
-
-type compiler struct {
-	arena  *arena
-	params map[string]graph.Param
-	packed map[product]*kernel.Weights
-	plain  map[string][]*step // the steps that need each parameter unpacked
-}
-
-func compile(ctx context.Context, set *kernel.Set, a *arena, p *graph.Program, w graph.Weights) (map[string]*plan, error) {
-	c := compiler{a, map[string]graph.Param{}, map[product]*kernel.Weights{}, map[string][]*step{}}
-	for _, param := range p.Params {
-		c.params[param.Name] = param
-	}
-	plans := map[string]*plan{}
-	for name, e := range p.Entries {
-		plans[name] = c.plan(e)
-	}
-	return plans, c.read(ctx, set, p, w)
-}
-
-func (c compiler) plan(e *graph.Entry) *plan {
+// newPlan tells the loader which weights the steps need, and in what form.
+func newPlan(e *graph.Entry, l *loader) *plan {
 	p := &plan{steps: make([]step, len(e.Nodes)), outputs: e.Outputs}
-	readers := make([]int, len(e.Nodes)) // that need a node's own value
+	readers := make([]int, len(e.Nodes)) // that need a node's value as it is, and not packed
 	for _, output := range e.Outputs {
 		readers[output]++
 	}
 	for i, n := range e.Nodes {
-		p.steps[i] = step{Node: n, operation: operations[n.Op]}
-		list, packedArgs := products(e, n)
-		for _, product := range list {
-			if c.packed[product] == nil {
-				c.packed[product] = &kernel.Weights{Reserve: c.arena.reserve}
-			}
-			p.steps[i].packed = append(p.steps[i].packed, c.packed[product])
-		}
+		p.steps[i] = newStep(n)
 		for _, arg := range n.Args {
 			readers[arg]++
 		}
-		for _, arg := range packedArgs {
-			readers[arg]--
+		for _, args := range productArgs(n) {
+			// An LSTM's state is never quantised, so its weights are widened.
+			key := product{weight: e.Nodes[args.weight].Name, widen: n.Op == graph.OpBiLSTM}
+			readers[args.weight]--
+			if args.bias != noBias {
+				key.bias = e.Nodes[args.bias].Name
+				readers[args.bias]--
+			}
+			p.steps[i].packed = append(p.steps[i].packed, l.needPacked(key))
 		}
 	}
 	for i := range p.steps {
-		if s := &p.steps[i]; s.Op == graph.OpParam && readers[i] > 0 {
-			c.plain[s.Name] = append(c.plain[s.Name], s)
+		if p.steps[i].Op == graph.OpParam && readers[i] > 0 {
+			l.needUnpacked(&p.steps[i])
 		}
 	}
 	p.assignBuffers(readers)
 	return p
 }
 
-// assignBuffers reuses a buffer after its last reader. Dropout and GELU take over that of
-// an argument that nothing else reads.
+// weightAndBias are the nodes of a product's parameters.
+type weightAndBias struct{ weight, bias int }
+
+const noBias = -1
+
+// productArgs returns the products with packed weights that a node computes.
+func productArgs(n graph.Node) []weightAndBias {
+	switch {
+	case n.Op == graph.OpLinear && len(n.Args) > 2:
+		return []weightAndBias{{weight: n.Args[1], bias: n.Args[2]}}
+	case n.Op == graph.OpLinear:
+		return []weightAndBias{{weight: n.Args[1], bias: noBias}}
+	case n.Op == graph.OpBiLSTM:
+		var products []weightAndBias
+		for direction := range slices.Chunk(n.Args[2:], 4) { // in the order of graph.LSTM's fields
+			input := weightAndBias{weight: direction[0], bias: direction[2]}
+			hidden := weightAndBias{weight: direction[1], bias: direction[3]}
+			products = append(products, input, hidden)
+		}
+		return products
+	default:
+		return nil
+	}
+}
+
+// assignBuffers reuses a buffer after its last reader.
 func (p *plan) assignBuffers(readers []int) {
-	free, count := map[int][]int{}, 0 // by columns
+	free := map[int][]int{} // by columns
+	count := 0
 	for i := range p.steps {
 		s := &p.steps[i]
 		if !s.computes() {
 			continue
 		}
-		from := &p.steps[s.Args[0]]
-		heir := from.computes() && readers[s.Args[0]] == 1 && s.LastUse < len(p.steps) &&
-			(s.Op == graph.OpDropout || s.Op == graph.OpGELU && from.Op == graph.OpLinear)
-		switch spare := free[s.Cols]; {
-		case heir:
-			s.buffer, s.rows, from.gelu = from.buffer, func(*machine, *step, kernel.View, rowRange, *worker) {}, s.Op == graph.OpGELU
+		if p.canWorkInPlace(s, readers) {
+			source := &p.steps[s.Args[0]]
+			source.gelu = s.Op == graph.OpGELU
+			s.buffer = source.buffer
+			s.rows = doNothing
 			continue
-		case s.LastUse == len(p.steps):
+		}
+		spare := free[s.Cols]
+		switch {
+		case p.isOutput(s):
 			s.buffer = fresh
 		case len(spare) > 0:
-			s.buffer, free[s.Cols] = spare[len(spare)-1], spare[:len(spare)-1]
+			s.buffer = spare[len(spare)-1]
+			free[s.Cols] = spare[:len(spare)-1]
 		default:
-			s.buffer, count = count, count+1
+			s.buffer = count
+			count++
 		}
-		for _, arg := range slices.Compact(slices.Sorted(slices.Values(s.Args))) {
-			if a := p.steps[arg]; a.computes() && a.LastUse == i {
-				free[a.Cols] = append(free[a.Cols], a.buffer)
+		distinctArgs := slices.Compact(slices.Sorted(slices.Values(s.Args)))
+		for _, arg := range distinctArgs {
+			source := &p.steps[arg]
+			if source.computes() && source.LastUse == i {
+				free[source.Cols] = append(free[source.Cols], source.buffer)
 			}
 		}
 	}
 }
 
-// read fetches the parameters in turn, and packs a few at a time on all cores.
-func (c compiler) read(ctx context.Context, set *kernel.Set, p *graph.Program, w graph.Weights) error {
-	roles := p.Roles()
-	for name, steps := range c.plain {
-		t, err := c.params[name].ReadStored(w)
-		if err != nil {
-			return err
-		}
-		if roles[name]&graph.Other != 0 {
-			t = t.Widen()
-		}
-		t.Data, t.Int8, t.Scales = slices.Clone(t.Data), slices.Clone(t.Int8), slices.Clone(t.Scales)
-		for _, s := range steps {
-			s.param = t
-		}
+func (p *plan) isOutput(s *step) bool { return s.LastUse == len(p.steps) }
+
+// canWorkInPlace reports whether s can take over the buffer of an argument that nothing else
+// reads. Dropout is off, and a linear layer can apply GELU itself, so s then has no work left.
+func (p *plan) canWorkInPlace(s *step, readers []int) bool {
+	source := &p.steps[s.Args[0]]
+	if !source.computes() || readers[s.Args[0]] != 1 || p.isOutput(s) {
+		return false
 	}
-	var pending []func()
-	flush := func() {
-		parallel.Each(len(pending), 1, func(i int) { pending[i]() })
-		pending = nil
-	}
-	defer flush()
-	for product, packed := range c.packed {
-		var bias graph.Tensor
-		weight, err := c.params[product.weight].ReadStored(w)
-		if product.float {
-			weight = weight.Widen()
-		}
-		if err == nil && product.bias != "" {
-			bias, err = c.params[product.bias].Read(w)
-		}
-		if err != nil {
-			return err
-		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if pending = append(pending, func() { packed.PackStored(set, weight, bias.Data) }); len(pending) == 8 {
-			flush()
-		}
-	}
-	return nil
+	return s.Op == graph.OpDropout || (s.Op == graph.OpGELU && source.Op == graph.OpLinear)
 }
+
+func doNothing(*machine, *step, kernel.View, span, *worker) {}

@@ -103,12 +103,13 @@ func (b *Builder) extract(outputs map[string]Value, used []bool) *Entry {
 		}
 	}
 	e := &Entry{Outputs: map[string]int{}}
-	place := make([]int, len(b.nodes))
+	place := make([]int, len(b.nodes)) // of each node in the entry
 	for id, n := range b.nodes {
 		if !needed[id] {
 			continue
 		}
-		used[id], place[id] = true, len(e.Nodes)
+		used[id] = true
+		place[id] = len(e.Nodes)
 		n.Args = slices.Clone(n.Args)
 		for i, arg := range n.Args {
 			n.Args[i] = place[arg]
@@ -123,6 +124,7 @@ func (b *Builder) extract(outputs map[string]Value, used []bool) *Entry {
 	return e
 }
 
+// leaf declares an input or a parameter, or finds the one that has its name.
 func (b *Builder) leaf(n Node) Value {
 	if v, ok := b.leaves[n.Name]; ok {
 		b.require(v.node().Op == n.Op && v.Cols() == n.Cols, "%s is declared in two ways", n.Name)
@@ -141,9 +143,10 @@ func (b *Builder) add(n Node, args ...Value) Value {
 		n.Args = append(n.Args, arg.id)
 	}
 	b.nodes = append(b.nodes, n)
-	return Value{b, len(b.nodes) - 1}
+	return Value{b: b, id: len(b.nodes) - 1}
 }
 
+// require records a mistake unless ok, if it is the first.
 func (b *Builder) require(ok bool, format string, args ...any) {
 	if !ok && b.err == nil {
 		b.err = fmt.Errorf("graph: "+format, args...)

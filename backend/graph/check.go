@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 )
@@ -37,10 +36,11 @@ func (p *Program) Rows(entry string, in Inputs) ([]int, error) {
 	}
 	c := checker{nodes: e.Nodes, in: in, rows: make([]int, len(e.Nodes)), params: p.Params}
 	for i, n := range e.Nodes {
-		var err error
-		if c.rows[i], err = c.node(n); err != nil {
+		rows, err := c.node(n)
+		if err != nil {
 			return nil, fmt.Errorf("graph: entry %s, node %d (%s): %w", entry, i, n.Op, err)
 		}
+		c.rows[i] = rows
 	}
 	return c.rows, nil
 }
@@ -58,7 +58,9 @@ func (c *checker) node(n Node) (int, error) {
 	case OpFloats, OpIndices, OpSegments:
 		return inputRows(n, c.in[n.Name])
 	case OpParam:
-		c.params = c.params[slices.IndexFunc(c.params, func(p Param) bool { return p.Name == n.Name }):]
+		for c.params[0].Name != n.Name {
+			c.params = c.params[1:]
+		}
 		return c.params[0].Shape[0], nil
 	}
 	a := n.Args
@@ -73,18 +75,38 @@ func (c *checker) node(n Node) (int, error) {
 		return rows, nil
 	case OpMatMul:
 		return rows, c.have(n.Cols, a[1])
-	case OpAdd, OpMul, OpBiLSTM, OpSegmentSoftmax:
+	case OpAdd, OpMul, OpRotary, OpBiLSTM, OpSegmentSoftmax:
 		return rows, c.have(rows, a[1])
 	case OpSegmentSum, OpSegmentMax:
 		return c.segments(a[1]).Count(), c.have(rows, a[1])
 	case OpCrossEntropy:
-		return 1, errors.Join(c.have(rows, a[1], a[2]), c.below(a[1], c.nodes[a[0]].Cols))
-	case OpAttention:
-		return rows, errors.Join(c.have(rows, a[3]), c.have(c.rows[a[1]], a[2]), c.have(c.rows[a[1]], a[4:]...),
-			paired(c.segments(a[3]), c.segments(a[4])))
+		if err := c.have(rows, a[1], a[2]); err != nil {
+			return 0, err
+		}
+		return 1, c.below(a[1], c.nodes[a[0]].Cols)
+	case OpAttention, OpRelativeAttention:
+		return rows, c.attention(n)
 	default:
 		return rows, nil
 	}
+}
+
+func (c *checker) attention(n Node) error {
+	queries, keys, values := n.Args[0], n.Args[1], n.Args[2]
+	querySegments, keySegments := n.Args[3], n.Args[4]
+	if err := c.have(c.rows[queries], querySegments); err != nil {
+		return err
+	}
+	if err := c.have(c.rows[keys], values, keySegments); err != nil {
+		return err
+	}
+	if n.Op == OpAttention {
+		bias := n.Args[5:]
+		if err := c.have(c.rows[keys], bias...); err != nil {
+			return err
+		}
+	}
+	return paired(c.segments(querySegments), c.segments(keySegments))
 }
 
 func inputRows(n Node, in Input) (int, error) {
@@ -110,6 +132,7 @@ func (c *checker) segments(node int) Segments {
 	return s
 }
 
+// have checks that each of nodes has this many rows.
 func (c *checker) have(rows int, nodes ...int) error {
 	for _, node := range nodes {
 		if c.rows[node] != rows {
@@ -131,6 +154,7 @@ func (c *checker) below(node, limit int) error {
 	return nil
 }
 
+// paired checks that each sequence of queries has keys to attend to.
 func paired(queries, keys Segments) error {
 	if len(queries) != len(keys) {
 		return fmt.Errorf("%d sequences of queries but %d of keys", queries.Count(), keys.Count())

@@ -6,10 +6,10 @@ import (
 	"strings"
 )
 
-// CPU is the number of the device that is no GPU.
+// CPU is what [ParseDevice] returns for the processor; GPUs count from 0.
 const CPU = -1
 
-// GPUBatchTokens is a batch on which a GPU is not idle between launches.
+// GPUBatchTokens is the size of a batch that keeps a GPU busy between kernel launches.
 const GPUBatchTokens = 8192
 
 // ParseDevice returns a CUDA index, or CPU.

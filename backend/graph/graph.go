@@ -7,6 +7,8 @@
 // each sequence starts.
 package graph
 
+import "math"
+
 // A Program is a set of named entry points over one set of parameters. It does
 // not change once built.
 type Program struct {
@@ -40,9 +42,33 @@ type Node struct {
 	LastUse int
 
 	Name   string  // of an input or a parameter
-	Scalar float64 // the operation's factor, epsilon or dropout rate
-	Heads  int     // OpAttention
+	Scalar float64 // the operation's factor, epsilon, dropout rate or rotary base
+	Heads  int     // OpAttention, OpRelativeAttention and OpRotary
 	Causal bool    // OpAttention
+
+	// OpRelativeAttention has these two from its [Attention].
+	Window  int
+	Buckets []int32
+}
+
+// Bucket returns the row of an OpRelativeAttention's table of biases for a key that comes
+// distance rows after its query, or before it if distance is negative.
+func (n *Node) Bucket(distance int) int32 {
+	furthest := len(n.Buckets) / 2
+	return n.Buckets[furthest+min(max(distance, -furthest), furthest)]
+}
+
+// Frequencies returns the angle by which an OpRotary turns each pair of a head for each
+// step of position. They are rounded as transformers rounds them, since far positions
+// magnify a difference.
+func (n *Node) Frequencies() []float32 {
+	pairs := n.Cols / n.Heads / 2
+	frequencies := make([]float32, pairs)
+	for i := range frequencies {
+		exponent := float32(i) / float32(pairs)
+		frequencies[i] = 1 / float32(math.Pow(n.Scalar, float64(exponent)))
+	}
+	return frequencies
 }
 
 // An Op is a kind of node. The set is closed, so that a backend stays small.
@@ -62,7 +88,10 @@ const (
 	OpMul            Op = "mul"
 	OpScale          Op = "scale"
 	OpGELU           Op = "gelu"
-	OpLayerNorm      Op = "layer norm"
+	OpReLU           Op = "relu"
+	OpTanh           Op = "tanh"
+	OpRotary         Op = "rotary"
+	OpLayerNorm      Op = "layer norm" // x, weight[, bias]
 	OpL2Norm         Op = "l2 norm"
 	OpDropout        Op = "dropout"
 	OpAttention      Op = "attention" // queries, keys, values, their two segments[, bias]
@@ -71,11 +100,18 @@ const (
 	OpSegmentSoftmax Op = "segment softmax"
 	OpSegmentSum     Op = "segment sum"
 	OpSegmentMax     Op = "segment max"
+
+	// OpRelativeAttention is what [Value.Attention] makes when it is given a window or biases
+	// by distance. Its arguments are queries, keys, values, their segments twice[, the biases].
+	OpRelativeAttention Op = "relative attention"
 )
 
 var ops = []Op{
-	OpFloats, OpIndices, OpSegments, OpParam, OpSelect, OpJoin, OpLinear, OpMatMul, OpAdd, OpMul, OpScale, OpGELU, OpLayerNorm,
-	OpL2Norm, OpDropout, OpAttention, OpBiLSTM, OpCrossEntropy, OpSegmentSoftmax, OpSegmentSum, OpSegmentMax,
+	OpFloats, OpIndices, OpSegments, OpParam,
+	OpSelect, OpJoin, OpLinear, OpMatMul, OpAdd, OpMul, OpScale,
+	OpGELU, OpReLU, OpTanh, OpRotary, OpLayerNorm, OpL2Norm, OpDropout,
+	OpAttention, OpRelativeAttention, OpBiLSTM, OpCrossEntropy,
+	OpSegmentSoftmax, OpSegmentSum, OpSegmentMax,
 }
 
 // An Input is a [Tensor], [Indices] or [Segments].
@@ -83,27 +119,6 @@ type Input interface{ isInput() }
 
 // Inputs feeds one run. An entry ignores names that it does not read.
 type Inputs map[string]Input
-
-// A Tensor holds float32 values in row-major order.
-type Tensor struct {
-	Shape []int
-	Data  []float32
-
-	// A matrix of weights may have these in place of Data, as [Quantise] makes them.
-	Int8   []int8
-	Scales []float32
-}
-
-// Matrix wraps data, without copying it, as rows of cols values.
-func Matrix(data []float32, cols int) Tensor {
-	return Tensor{Shape: []int{len(data) / cols, cols}, Data: data}
-}
-
-// Row returns a view of row i of a matrix.
-func (t Tensor) Row(i int) []float32 {
-	cols := t.Shape[1]
-	return t.Data[i*cols : (i+1)*cols : (i+1)*cols]
-}
 
 // Indices name rows of a matrix, or classes.
 type Indices []int32
@@ -129,12 +144,3 @@ func (s Segments) Len(i int) int { return int(s[i+1] - s[i]) }
 func (Tensor) isInput()   {}
 func (Indices) isInput()  {}
 func (Segments) isInput() {}
-
-// Size returns the number of values in a tensor of the given shape.
-func Size(shape []int) int {
-	n := 1
-	for _, d := range shape {
-		n *= d
-	}
-	return n
-}

@@ -29,13 +29,21 @@ func Example() {
 
 func TestBuilderReportsTheFirstMistake(t *testing.T) {
 	for want, build := range map[string]func(b *graph.Builder, x graph.Value) graph.Value{
-		"add of 4 columns":     func(b *graph.Builder, x graph.Value) graph.Value { return x.Add(b.Floats("y", 3)).Dropout(2) },
-		"[out, in]":            func(b *graph.Builder, x graph.Value) graph.Value { return x.Linear(b.Param("w", 4, 2), graph.Value{}) },
-		"needs indices":        func(b *graph.Builder, x graph.Value) graph.Value { return x.Select(b.Segments("s")) },
-		"two shapes":           func(b *graph.Builder, _ graph.Value) graph.Value { return b.Param("w", 2, 4).Add(b.Param("w", 3, 4)) },
-		"declared in two ways": func(b *graph.Builder, x graph.Value) graph.Value { return x.Select(b.Indices("x")) },
-		"another builder":      func(_ *graph.Builder, x graph.Value) graph.Value { return x.Add(new(graph.Builder).Floats("x", 4)) },
-		"not a matrix":         func(b *graph.Builder, _ graph.Value) graph.Value { return b.Indices("i") },
+		"add of 4 columns":       func(b *graph.Builder, x graph.Value) graph.Value { return x.Add(b.Floats("y", 3)).Dropout(2) },
+		"[out, in]":              func(b *graph.Builder, x graph.Value) graph.Value { return x.Linear(b.Param("w", 4, 2), graph.Value{}) },
+		"needs indices":          func(b *graph.Builder, x graph.Value) graph.Value { return x.Select(b.Segments("s")) },
+		"two shapes":             func(b *graph.Builder, _ graph.Value) graph.Value { return b.Param("w", 2, 4).Add(b.Param("w", 3, 4)) },
+		"declared in two ways":   func(b *graph.Builder, x graph.Value) graph.Value { return x.Select(b.Indices("x")) },
+		"another builder":        func(_ *graph.Builder, x graph.Value) graph.Value { return x.Add(new(graph.Builder).Floats("x", 4)) },
+		"not a matrix":           func(b *graph.Builder, _ graph.Value) graph.Value { return b.Indices("i") },
+		"heads of an even width": func(b *graph.Builder, x graph.Value) graph.Value { return x.Rotary(b.Indices("i"), 4, 100) },
+		"neither Causal nor Bias": func(b *graph.Builder, x graph.Value) graph.Value {
+			return x.Attention(x, x, graph.Attention{Queries: b.Segments("s"), Keys: b.Segments("t"), Heads: 1, Window: 2})
+		},
+		"each a row of a parameter": func(b *graph.Builder, x graph.Value) graph.Value {
+			a := graph.Attention{Queries: b.Segments("s"), Keys: b.Segments("s"), Heads: 1, DistanceBias: b.Param("w", 2, 1), Buckets: []int32{0, 1, 2}}
+			return x.Attention(x, x, a)
+		},
 		"divide the width": func(b *graph.Builder, x graph.Value) graph.Value {
 			return x.Attention(x, x, graph.Attention{Queries: b.Segments("s"), Keys: b.Segments("s"), Heads: 3})
 		},
@@ -148,4 +156,25 @@ func TestQuantisingLosesLittleAndLeavesRoomForSums(t *testing.T) {
 			require.LessOrEqual(t, sums[group], 128)
 		}
 	})
+}
+
+func TestEveryEncodingKeepsItsShapeAndSlices(t *testing.T) {
+	values := make([]float32, 3*graph.MixBlock)
+	for i := range values {
+		values[i] = float32(math.Sin(float64(i)))
+	}
+	param := graph.Param{Name: "w", Shape: []int{3, graph.MixBlock}}
+	for _, encoding := range []graph.Encoding{graph.Float32, graph.Int8} {
+		stored := graph.Matrix(values, graph.MixBlock).As(encoding)
+		require.Equal(t, encoding, stored.Encoding())
+		assert.InDeltaSlice(t, values, stored.As(graph.Float32).Data, 0.05, "%s", encoding)
+
+		lastTwo := stored.Slice(1, 3)
+		assert.Equal(t, encoding, lastTwo.Encoding())
+		assert.Equal(t, stored.Widen().Data[graph.MixBlock:], lastTwo.Widen().Data)
+
+		lastTwo.Shape = param.Shape
+		_, err := param.ReadStored(graph.WeightMap{"w": lastTwo})
+		assert.Error(t, err, "a row of %s is missing", encoding)
+	}
 }

@@ -1,5 +1,7 @@
 package graph
 
+import "slices"
+
 // apply adds a node whose first argument is the matrix v. ok is the operation's
 // rule for columns, and need states that rule.
 func (v Value) apply(n Node, ok bool, need string, args ...Value) Value {
@@ -25,13 +27,15 @@ func (v Value) Join(others ...Value) Value {
 // Linear returns v·weightᵀ + bias, for parameters of shape [out, in] and [out].
 // The bias is optional.
 func (v Value) Linear(weight, bias Value) Value {
-	out, args := 0, []Value{weight}
+	out := 0
 	if shape := weight.shape(); len(shape) == 2 {
 		out = shape[0]
 	}
 	ok := weight.isParam(out, v.Cols())
+	args := []Value{weight}
 	if !bias.IsZero() {
-		ok, args = ok && bias.isParam(out), append(args, bias)
+		ok = ok && bias.isParam(out)
+		args = append(args, bias)
 	}
 	return v.apply(Node{Op: OpLinear, Cols: out}, ok, "parameters of shape [out, in] and [out]", args...)
 }
@@ -66,10 +70,30 @@ func (v Value) Scale(factor float64) Value {
 // GELU is the exact form, x·Φ(x).
 func (v Value) GELU() Value { return v.apply(Node{Op: OpGELU, Cols: v.Cols()}, true, "") }
 
-// LayerNorm gives each row mean 0 and variance 1, then scales and shifts it.
+// ReLU replaces negative values by 0.
+func (v Value) ReLU() Value { return v.apply(Node{Op: OpReLU, Cols: v.Cols()}, true, "") }
+
+// Tanh is the hyperbolic tangent.
+func (v Value) Tanh() Value { return v.apply(Node{Op: OpTanh, Cols: v.Cols()}, true, "") }
+
+// Rotary is the position embedding of Su et al. (2021). Each row has an index in positions.
+// In a head of 2n columns, columns i and n+i are a point in the plane, which is turned by
+// the angle position / base^(i/n).
+func (v Value) Rotary(positions Value, heads int, base float64) Value {
+	ok := positions.is(OpIndices) && heads > 0 && v.Cols()%(2*heads) == 0 && base > 0
+	n := Node{Op: OpRotary, Cols: v.Cols(), Scalar: base, Heads: heads}
+	return v.apply(n, ok, "indices, heads of an even width and a positive base", positions)
+}
+
+// LayerNorm gives each row mean 0 and variance 1, then scales and shifts it. The bias is optional.
 func (v Value) LayerNorm(weight, bias Value, epsilon float64) Value {
-	ok := weight.isParam(v.Cols()) && bias.isParam(v.Cols())
-	return v.apply(Node{Op: OpLayerNorm, Cols: v.Cols(), Scalar: epsilon}, ok, "two vectors as wide", weight, bias)
+	ok := weight.isParam(v.Cols())
+	args := []Value{weight}
+	if !bias.IsZero() {
+		ok = ok && bias.isParam(v.Cols())
+		args = append(args, bias)
+	}
+	return v.apply(Node{Op: OpLayerNorm, Cols: v.Cols(), Scalar: epsilon}, ok, "vectors as wide", args...)
 }
 
 // L2Norm divides each row by its length, or by epsilon if that is greater.
@@ -77,7 +101,7 @@ func (v Value) L2Norm(epsilon float64) Value {
 	return v.apply(Node{Op: OpL2Norm, Cols: v.Cols(), Scalar: epsilon}, true, "")
 }
 
-// Dropout zeroes a share of the values in training, and scales up the rest.
+// Dropout zeroes a fraction of the values in training, and scales up the rest.
 func (v Value) Dropout(rate float64) Value {
 	if rate == 0 {
 		return v
@@ -93,6 +117,17 @@ type Attention struct {
 	Causal        bool    // a row sees no later row; Queries and Keys are one value
 	Dropout       float64 // on the attention weights
 	Bias          Value   // optional: a row for each key and a column for each head, added to the scores
+
+	// The rest are optional, and make a score depend on how many rows a key is from its query.
+	// They need Queries and Keys to be one value, and go with neither Causal nor Bias.
+
+	// Window is how many rows a query sees on each side of itself; 0 means all.
+	Window int
+	// DistanceBias is a parameter with a row for each bucket and a column for each head,
+	// which is added to the scores.
+	DistanceBias Value
+	// Buckets has the bucket of each distance from -n to n. A key further off counts as n away.
+	Buckets []int32
 }
 
 // Attention is scaled dot-product attention of the queries v, split into heads.
@@ -108,7 +143,26 @@ func (v Value) Attention(keys, values Value, a Attention) Value {
 	ok := keys.isMatrix() && values.isMatrix() && keys.Cols() == v.Cols() && values.Cols() == v.Cols() &&
 		a.Heads > 0 && v.Cols()%a.Heads == 0
 	n := Node{Op: OpAttention, Cols: v.Cols(), Scalar: a.Dropout, Heads: a.Heads, Causal: a.Causal}
+	if a.Window != 0 || !a.DistanceBias.IsZero() {
+		v.b.require(a.Queries == a.Keys && !a.Causal && a.Bias.IsZero(), "relative attention needs one set of segments, and neither Causal nor Bias")
+		v.b.require(a.Window >= 0, "attention needs a window that is not negative")
+		n.Op = OpRelativeAttention
+		n.Window = a.Window
+	}
+	if !a.DistanceBias.IsZero() {
+		v.b.require(a.bucketsFit(), "attention needs an odd number of buckets, each a row of a parameter with a column for each head")
+		n.Buckets = slices.Clone(a.Buckets)
+		args = append(args, a.DistanceBias)
+	}
 	return v.apply(n, ok, "keys and values as wide, and heads that divide the width", args...)
+}
+
+func (a Attention) bucketsFit() bool {
+	shape := a.DistanceBias.shape()
+	if len(shape) != 2 || shape[1] != a.Heads || len(a.Buckets)%2 == 0 {
+		return false
+	}
+	return slices.Min(a.Buckets) >= 0 && int(slices.Max(a.Buckets)) < shape[0]
 }
 
 // LSTM holds one direction's parameters, with the gates in the order i, f, g, o.
@@ -121,7 +175,8 @@ type LSTM struct {
 // result is the forward state followed by the backward one.
 func (v Value) BiLSTM(segments Value, forward, backward LSTM) Value {
 	h := forward.Hidden.Cols()
-	ok, args := segments.is(OpSegments), []Value{segments}
+	ok := segments.is(OpSegments)
+	args := []Value{segments}
 	for _, d := range []LSTM{forward, backward} {
 		ok = ok && d.Input.isParam(4*h, v.Cols()) && d.Hidden.isParam(4*h, h) &&
 			d.InputBias.isParam(4*h) && d.HiddenBias.isParam(4*h)

@@ -14,7 +14,7 @@ const (
 func (p *Program) Roles() map[string]Role {
 	roles := map[string]Role{}
 	for _, e := range p.Entries {
-		note := func(node int, r Role) {
+		addRole := func(node int, r Role) {
 			if n := e.Nodes[node]; n.Op == OpParam {
 				roles[n.Name] |= r
 			}
@@ -23,16 +23,16 @@ func (p *Program) Roles() map[string]Role {
 			for place, arg := range n.Args {
 				switch {
 				case n.Op == OpLinear && place == 1:
-					note(arg, LinearWeight)
+					addRole(arg, LinearWeight)
 				case n.Op == OpSelect && place == 0:
-					note(arg, Table)
+					addRole(arg, Table)
 				default:
-					note(arg, Other)
+					addRole(arg, Other)
 				}
 			}
 		}
 		for _, output := range e.Outputs {
-			note(output, Other)
+			addRole(output, Other)
 		}
 	}
 	return roles

@@ -41,20 +41,19 @@ func (m WeightMap) Tensor(name string) (Tensor, error) {
 // Read fetches p from w as float32, and checks its shape.
 func (p Param) Read(w Weights) (Tensor, error) {
 	t, err := p.ReadStored(w)
-	return t.Widen(), err
+	if err != nil {
+		return Tensor{}, err
+	}
+	return t.Widen(), nil
 }
 
-// ReadStored is Read for a backend that computes in int8: it widens nothing.
+// ReadStored is like Read, but leaves the weight in the [Encoding] that it was stored in.
 func (p Param) ReadStored(w Weights) (Tensor, error) {
 	t, err := w.Tensor(p.Name)
 	if err != nil {
 		return Tensor{}, err
 	}
-	whole := len(t.Data) == Size(p.Shape)
-	if t.Int8 != nil {
-		whole = len(p.Shape) == 2 && len(t.Int8) == Size(p.Shape) && len(t.Scales) == p.Shape[0]
-	}
-	if !slices.Equal(t.Shape, p.Shape) || !whole {
+	if !slices.Equal(t.Shape, p.Shape) || !t.isWhole() {
 		return Tensor{}, fmt.Errorf("weight %s has shape %v where the model needs %v", p.Name, t.Shape, p.Shape)
 	}
 	return t, nil

@@ -19,16 +19,45 @@ var builtWith string
 
 // library returns the first that exists of the places that [Backend.Library] lists.
 func (b Backend) library() string {
-	home, _ := os.UserHomeDir()
-	cache := cmp.Or(os.Getenv("ERC_CACHE"), filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache")), "erc"))
-	var installed string
-	for _, pattern := range []string{builtWith, cache + "/onnxruntime-*/lib/libonnxruntime.*", cache + "/onnxruntime-*/onnxruntime/capi/libonnxruntime.*"} {
-		if found, _ := filepath.Glob(pattern); len(found) > 0 && installed == "" {
-			installed = found[len(found)-1]
+	return cmp.Or(b.Library, os.Getenv("ONNXRUNTIME"), installedLibrary(), systemLibrary())
+}
+
+// installedLibrary returns the one that scripts/onnxruntime.sh installed, if there is one.
+func installedLibrary() string {
+	patterns := []string{
+		builtWith,
+		cacheFolder() + "/onnxruntime-*/lib/libonnxruntime.*",              // from conda-forge
+		cacheFolder() + "/onnxruntime-*/onnxruntime/capi/libonnxruntime.*", // from the wheel
+	}
+	for _, pattern := range patterns {
+		if found, _ := filepath.Glob(pattern); len(found) > 0 {
+			return found[len(found)-1]
 		}
 	}
-	system := map[string]string{"windows": "onnxruntime.dll", "darwin": "libonnxruntime.dylib"}[runtime.GOOS]
-	return cmp.Or(b.Library, os.Getenv("ONNXRUNTIME"), installed, system, "libonnxruntime.so")
+	return ""
+}
+
+// cacheFolder is the same as in scripts/install.sh.
+func cacheFolder() string {
+	if dir := os.Getenv("ERC_CACHE"); dir != "" {
+		return dir
+	}
+	if dir := os.Getenv("XDG_CACHE_HOME"); dir != "" {
+		return filepath.Join(dir, "erc")
+	}
+	home, _ := os.UserHomeDir()
+	return filepath.Join(home, ".cache", "erc")
+}
+
+func systemLibrary() string {
+	switch runtime.GOOS {
+	case "windows":
+		return "onnxruntime.dll"
+	case "darwin":
+		return "libonnxruntime.dylib"
+	default:
+		return "libonnxruntime.so"
+	}
 }
 
 // starting guards the environment, which is one for the process and is never destroyed.

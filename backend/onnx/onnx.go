@@ -3,26 +3,25 @@
 package onnx
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 
 	ort "github.com/yalue/onnxruntime_go"
 
 	"github.com/erc/erc/backend/graph"
 	"github.com/erc/erc/internal/onnxfile"
+	"github.com/erc/erc/internal/parallel"
 	"github.com/erc/erc/internal/tensorfile"
 )
 
 // Backend is a [graph.Backend]. The zero value uses the CPU.
 type Backend struct {
 	Device  string // "cpu", "cuda" or "cuda:N"
-	Threads int    // for work on the CPU; 0 means GOMAXPROCS
+	Threads int    // for work on the CPU; 0 means all cores, up to GOMAXPROCS
 	// Library is the path of the shared library. If empty it is $ONNXRUNTIME, or one in
 	// erc's cache, or the system's. A process keeps the first that it loads.
 	Library string
@@ -35,79 +34,92 @@ const weightsFile = "weights"
 
 // Load hands the weights over through a private temporary folder, which needs room for
 // them, since ONNX Runtime reads large models from files alone.
-func (b Backend) Load(ctx context.Context, p *graph.Program, w graph.Weights) (_ graph.Runner, err error) {
-	gpu, err := graph.ParseDevice(b.Device)
-	if err := cmp.Or(err, p.CheckOps()); err != nil {
+func (b Backend) Load(ctx context.Context, p *graph.Program, w graph.Weights) (graph.Runner, error) {
+	device, err := graph.ParseDevice(b.Device)
+	if err != nil {
 		return nil, fmt.Errorf("onnx: %w", err)
 	}
-	if b.Threads <= 0 {
-		b.Threads = runtime.GOMAXPROCS(0)
+	if err := p.CheckOps(); err != nil {
+		return nil, fmt.Errorf("onnx: %w", err)
 	}
-	options, err := b.options(gpu)
+	b.Threads = parallel.NativeThreads(b.Threads)
+	options, err := b.options(device)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = options.Destroy() }() // fails only the second time
 
-	// A layer is many operations here, so a CPU does best on a batch that stays in its caches.
-	r := &runner{program: p, sessions: map[string]session{}, batchTokens: min(160*max(2, b.Threads), 1024)}
-	if gpu != graph.CPU {
-		r.batchTokens = graph.GPUBatchTokens
-	}
-	if r.dir, err = os.MkdirTemp("", "erc-onnx-"); err == nil {
-		defer os.RemoveAll(r.dir)
-		err = r.load(ctx, w, gpu == graph.CPU, options)
-	}
+	dir, err := os.MkdirTemp("", "erc-onnx-")
 	if err != nil {
+		return nil, fmt.Errorf("onnx: %w", err)
+	}
+	defer os.RemoveAll(dir)
+	r := &runner{program: p, dir: dir, sessions: map[string]session{}, batchTokens: b.batchTokens(device)}
+	if err := r.load(ctx, w, device, options); err != nil {
 		return nil, errors.Join(fmt.Errorf("onnx: %w", err), r.Close())
 	}
 	return r, nil
 }
 
-func (r *runner) load(ctx context.Context, w graph.Weights, keepInt8 bool, options *ort.SessionOptions) error {
-	places, err := r.spill(ctx, w, keepInt8)
+func (b Backend) batchTokens(device int) int {
+	if device != graph.CPU {
+		return graph.GPUBatchTokens
+	}
+	// A layer is many operations here, so a CPU does best on a batch that stays in its caches.
+	const perThread, most = 160, 1024
+	return min(perThread*max(2, b.Threads), most)
+}
+
+// load makes a session for each entry.
+func (r *runner) load(ctx context.Context, w graph.Weights, device int, options *ort.SessionOptions) error {
+	places, err := r.writeWeights(ctx, w, device)
 	if err != nil {
 		return err
 	}
+	path := filepath.Join(r.dir, "model.onnx")
 	for entry := range r.program.Entries {
-		var s session
-		if s.Model, err = onnxfile.Lower(r.program, entry, weightsFile, places); err != nil {
+		model, err := onnxfile.Lower(r.program, entry, weightsFile, places)
+		if err != nil {
 			return err
 		}
-		path := filepath.Join(r.dir, "model.onnx")
-		if err := os.WriteFile(path, s.Bytes, 0o600); err != nil {
+		if err := os.WriteFile(path, model.Bytes, 0o600); err != nil {
 			return err
 		}
-		if s.ort, err = ort.NewDynamicAdvancedSession(path, names(s.Inputs), names(s.Outputs), options); err != nil {
-			return err
+		native, err := ort.NewDynamicAdvancedSession(path, names(model.Inputs), names(model.Outputs), options)
+		if err != nil {
+			return markOutOfMemory(err)
 		}
-		s.Bytes = nil
-		r.sessions[entry] = s
+		r.sessions[entry] = session{inputs: model.Inputs, outputs: model.Outputs, native: native}
 	}
 	return ctx.Err()
 }
 
-// spill writes the weights to the temporary folder.
-func (r *runner) spill(ctx context.Context, w graph.Weights, keepInt8 bool) (_ map[string]tensorfile.Place, err error) {
+// writeWeights writes them to the temporary folder. A GPU gets them all in float32.
+func (r *runner) writeWeights(ctx context.Context, w graph.Weights, device int) (_ map[string]tensorfile.Place, err error) {
 	f, err := os.Create(filepath.Join(r.dir, weightsFile))
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, f.Close()) }()
-	places, offset := map[string]tensorfile.Place{}, int64(0)
+	places := map[string]tensorfile.Place{}
+	var offset int64
 	for _, p := range r.program.Params {
-		t, err := p.ReadStored(w)
-		if err := errors.Join(err, ctx.Err()); err != nil {
+		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if !keepInt8 {
+		t, err := p.ReadStored(w)
+		if err != nil {
+			return nil, err
+		}
+		if device != graph.CPU {
 			t = t.Widen()
 		}
-		n, err := tensorfile.WriteRaw(f, t)
+		size, err := tensorfile.WriteRaw(f, t)
 		if err != nil {
 			return nil, fmt.Errorf("%w; set TMPDIR to a folder with room for the weights", err)
 		}
-		places[p.Name], offset = tensorfile.Place{Offset: offset, Int8: t.Int8 != nil}, offset+n
+		places[p.Name] = tensorfile.Place{Offset: offset, Int8: t.Encoding() == graph.Int8}
+		offset += size
 	}
 	return places, nil
 }
@@ -119,7 +131,7 @@ func names(ports []onnxfile.Port) (list []string) {
 	return list
 }
 
-func (b Backend) options(gpu int) (*ort.SessionOptions, error) {
+func (b Backend) options(device int) (*ort.SessionOptions, error) {
 	if _, err := b.Version(); err != nil {
 		return nil, err
 	}
@@ -127,28 +139,41 @@ func (b Backend) options(gpu int) (*ort.SessionOptions, error) {
 	if err != nil {
 		return nil, fmt.Errorf("onnx: %w", err)
 	}
-	err = errors.Join(
-		o.SetIntraOpNumThreads(b.Threads),
-		o.SetLogSeverityLevel(ort.LoggingLevelFatal),
-		o.SetMemPattern(false),                                      // it would keep a plan for every shape that it ever saw
-		o.AddSessionConfigEntry("session.force_spinning_stop", "1"), // each session has its own threads
-	)
-	if err == nil && gpu != graph.CPU {
-		err = useCUDA(o, gpu)
-	}
-	if err != nil {
+	if err := b.configure(o, device); err != nil {
 		return nil, errors.Join(fmt.Errorf("onnx: cannot use device %q: %w", b.Device, err), o.Destroy())
 	}
 	return o, nil
 }
 
-func useCUDA(o *ort.SessionOptions, gpu int) error {
+func (b Backend) configure(o *ort.SessionOptions, device int) error {
+	if err := o.SetIntraOpNumThreads(b.Threads); err != nil {
+		return err
+	}
+	if err := o.SetLogSeverityLevel(ort.LoggingLevelFatal); err != nil {
+		return err
+	}
+	// Memory patterns would keep a plan for every shape of input that a session ever saw.
+	if err := o.SetMemPattern(false); err != nil {
+		return err
+	}
+	// Each session has its own threads, which must not spin while another session runs.
+	if err := o.AddSessionConfigEntry("session.force_spinning_stop", "1"); err != nil {
+		return err
+	}
+	if device == graph.CPU {
+		return nil
+	}
+	return useCUDA(o, device)
+}
+
+func useCUDA(o *ort.SessionOptions, device int) (err error) {
 	cuda, err := ort.NewCUDAProviderOptions()
 	if err != nil {
 		return fmt.Errorf("it needs a CUDA build of ONNX Runtime (%w)", err)
 	}
-	if err = cuda.Update(map[string]string{"device_id": strconv.Itoa(gpu), "use_tf32": "0"}); err == nil {
-		err = o.AppendExecutionProviderCUDA(cuda)
+	defer func() { err = errors.Join(err, cuda.Destroy()) }()
+	if err := cuda.Update(map[string]string{"device_id": strconv.Itoa(device), "use_tf32": "0"}); err != nil {
+		return err
 	}
-	return errors.Join(err, cuda.Destroy())
+	return o.AppendExecutionProviderCUDA(cuda)
 }

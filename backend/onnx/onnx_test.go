@@ -54,6 +54,26 @@ func TestLoadingLeavesNoFileAndNeverFallsBack(t *testing.T) {
 	assert.Empty(t, left)
 }
 
+func TestRunningOutOfMemoryIsAnError(t *testing.T) {
+	const n = 1 << 23 // n² floats are more than can be addressed
+	var b graph.Builder
+	square := b.Floats("x", 1).MatMul(b.Floats("y", 1), n)
+	b.Entry("e", map[string]graph.Value{"y": square.Select(b.Indices("row"))})
+	p, err := b.Program()
+	require.NoError(t, err)
+	r, err := onnx.Backend{Threads: 1}.Load(t.Context(), p, nil)
+	require.NoError(t, err)
+	defer r.Close()
+
+	column := graph.Matrix(make([]float32, n), 1)
+	in := graph.Inputs{"x": column, "y": column, "row": graph.Indices{0}}
+	_, err = r.Run(t.Context(), "e", in)
+	require.ErrorIs(t, err, graph.ErrOutOfMemory)
+	in["x"] = graph.Matrix([]float32{1}, 1)
+	_, err = r.Run(t.Context(), "e", in)
+	assert.NoError(t, err)
+}
+
 // fresh reports whether this is a process of the test's own, where no library is loaded. If
 // it is not, it runs the test in one.
 func fresh(t *testing.T) bool {

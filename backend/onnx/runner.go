@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
+	"strings"
 	"sync"
 
 	ort "github.com/yalue/onnxruntime_go"
@@ -16,9 +16,10 @@ import (
 	"github.com/erc/erc/internal/onnxfile"
 )
 
+// A session runs one entry.
 type session struct {
-	onnxfile.Model
-	ort *ort.DynamicAdvancedSession
+	inputs, outputs []onnxfile.Port
+	native          *ort.DynamicAdvancedSession
 }
 
 type runner struct {
@@ -42,38 +43,56 @@ func (r *runner) Run(ctx context.Context, entry string, in graph.Inputs) (map[st
 	if r.sessions == nil {
 		return nil, graph.ErrClosed
 	}
-	e, out := r.program.Entries[entry], map[string]graph.Tensor{}
+	e := r.program.Entries[entry]
+	out := map[string]graph.Tensor{}
 	for name, node := range e.Outputs {
 		out[name] = graph.Matrix(make([]float32, rows[node]*e.Nodes[node].Cols), e.Nodes[node].Cols)
 	}
-	if err := r.sessions[entry].run(ctx, in, out); ctx.Err() != nil {
+	err = r.sessions[entry].run(ctx, in, out)
+	if ctx.Err() != nil {
 		return nil, ctx.Err()
-	} else if err != nil {
-		return nil, fmt.Errorf("onnx: %w", err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("onnx: %w", markOutOfMemory(err))
 	}
 	return out, nil
 }
 
+// outOfMemorySigns are how ONNX Runtime and the libraries under it say that memory ran out.
+var outOfMemorySigns = []string{"Failed to allocate memory", "bad_alloc", "out of memory", "_ALLOC_FAILED", "_ALLOCATION_FAILED"}
+
+func markOutOfMemory(err error) error {
+	for _, sign := range outOfMemorySigns {
+		if strings.Contains(err.Error(), sign) {
+			return fmt.Errorf("%w (%w)", graph.ErrOutOfMemory, err)
+		}
+	}
+	return err
+}
+
 // run fills the tensors of out.
 func (s session) run(ctx context.Context, in graph.Inputs, out map[string]graph.Tensor) (err error) {
+	var data []graph.Input // the inputs, and then the outputs
+	for _, port := range s.inputs {
+		data = append(data, in[port.Key])
+	}
+	for _, port := range s.outputs {
+		data = append(data, out[port.Key])
+	}
 	var values []ort.Value
 	defer func() {
 		for _, v := range values {
 			err = errors.Join(err, v.Destroy())
 		}
 	}()
-	for i, port := range slices.Concat(s.Inputs, s.Outputs) {
-		data := in[port.Key]
-		if i >= len(s.Inputs) {
-			data = out[port.Key]
-		}
-		v, err := newValue(data)
+	for _, d := range data {
+		v, err := newValue(d)
 		if err != nil {
 			return err
 		}
 		values = append(values, v)
 	}
-	return s.runUntil(ctx, values[:len(s.Inputs)], values[len(s.Inputs):])
+	return s.runUntilCancelled(ctx, values[:len(s.inputs)], values[len(s.inputs):])
 }
 
 func newValue(in graph.Input) (ort.Value, error) {
@@ -89,14 +108,15 @@ func newValue(in graph.Input) (ort.Value, error) {
 	return ort.NewTensor(ort.NewShape(int64(len(list))), list)
 }
 
-func (s session) runUntil(ctx context.Context, inputs, outputs []ort.Value) (err error) {
+func (s session) runUntilCancelled(ctx context.Context, inputs, outputs []ort.Value) (err error) {
 	options, err := ort.NewRunOptions()
 	if err != nil {
 		return err
 	}
 	terminated := make(chan error, 1)
 	stop := context.AfterFunc(ctx, func() { terminated <- options.Terminate() })
-	if err = s.ort.RunWithOptions(inputs, outputs, options); !stop() {
+	err = s.native.RunWithOptions(inputs, outputs, options)
+	if !stop() { // Terminate has begun, and must end before the options are destroyed
 		err = errors.Join(err, <-terminated)
 	}
 	return errors.Join(err, options.Destroy())
@@ -106,7 +126,7 @@ func (r *runner) Close() (err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, s := range r.sessions {
-		err = errors.Join(err, s.ort.Destroy())
+		err = errors.Join(err, s.native.Destroy())
 	}
 	r.sessions = nil
 	return errors.Join(err, os.RemoveAll(r.dir))

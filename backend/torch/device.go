@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/sugarme/gotch/libtch"
+
 	"github.com/erc/erc/backend/graph"
 )
 
@@ -47,6 +49,7 @@ func (d device) do(ctx context.Context, job func(*scope) error) error {
 	return err
 }
 
+// queue starts the device's thread the first time that it is called.
 func (d device) queue() chan<- func() {
 	entry, started := queues.LoadOrStore(d, make(chan func()))
 	jobs := entry.(chan func())
@@ -60,4 +63,11 @@ func (d device) queue() chan<- func() {
 		}()
 	}
 	return jobs
+}
+
+// runAKernel is a job that fails on a device that libtorch cannot compute on. Zeros alone
+// would not show that, since a GPU sets them without a kernel.
+func runAKernel(s *scope) error {
+	s.read(s.unary(libtch.AtgExp, s.zeros(1)))
+	return nil
 }

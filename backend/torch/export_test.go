@@ -4,8 +4,8 @@ package torch
 
 import "testing"
 
-// Rehearse has the CPU take the GPU's ways until the test ends.
-func Rehearse(t *testing.T) {
-	rehearsing = true
-	t.Cleanup(func() { rehearsing = false })
+// ImitateGPU has the CPU run the code that is meant for a GPU, until the test ends.
+func ImitateGPU(t *testing.T) {
+	imitatingGPU = true
+	t.Cleanup(func() { imitatingGPU = false })
 }

@@ -51,7 +51,8 @@ class Pool : public c10::Allocator {
 #ifdef MADV_HUGEPAGE
     madvise(range, size, MADV_HUGEPAGE);
 #endif
-    start_ = static_cast<char *>(range), end_ = start_ + size;
+    start_ = static_cast<char *>(range);
+    end_ = start_ + size;
     free_[start_] = size;
     c10::SetCPUAllocator(this);
   }

@@ -70,24 +70,28 @@ at::Tensor product(const at::Tensor &a, const at::Tensor &b) {
 struct Linear : torch::autograd::Function<Linear> {
   static at::Tensor forward(AutogradContext *ctx, const at::Tensor &x, const at::Tensor &weight,
                             const std::optional<at::Tensor> &bias, erc_layer layer, int32_t *stop) {
-    at::Tensor used = layer.narrow_weight ? tensor(layer.narrow_weight) : weight, input = x.to(used.scalar_type());
+    at::Tensor used = layer.bf16_weight ? tensor(layer.bf16_weight) : weight;
+    at::Tensor input = x.to(used.scalar_type());
     ctx->save_for_backward({input, weight, used});
     ctx->saved_data["bias"] = bias.has_value();
     ctx->saved_data["stop"] = reinterpret_cast<int64_t>(stop);
-    return affine(input, used, layer.narrow_weight ? optional(layer.narrow_bias) : bias);
+    return affine(input, used, layer.bf16_weight ? optional(layer.bf16_bias) : bias);
   }
 
   static variable_list backward(AutogradContext *ctx, variable_list from) {
     auto *stop = reinterpret_cast<int32_t *>(ctx->saved_data["stop"].toInt());
     TORCH_CHECK(!__atomic_load_n(stop, __ATOMIC_RELAXED), "cancelled");
     auto saved = ctx->get_saved_variables();
-    const at::Tensor &x = saved[0], &weight = saved[1], &used = saved[2], &dy = from[0];
+    const at::Tensor &x = saved[0];
+    const at::Tensor &weight = saved[1];
+    const at::Tensor &used = saved[2];  // the weight, or its copy in bf16
+    const at::Tensor &dy = from[0];
     if (used.dtype() == weight.dtype() && !prefers_onednn(dy)) {
       weight.grad().addmm_(dy.t(), x);
     } else {
       weight.grad().add_(product(dy.t(), x));
     }
-    variable_list to(5);
+    variable_list to(5);  // a gradient for each argument of forward
     if (ctx->needs_input_grad(0)) to[0] = product(dy, used);
     if (ctx->saved_data["bias"].toBool()) to[2] = dy.sum(0, /*keepdim=*/false, at::kFloat);
     return to;
@@ -136,7 +140,8 @@ char *erc_dropout(void **out, void *x, double chance) {
   });
 }
 
-char *erc_attend_each(void **out, void *q, void *k, void *v, int32_t *queries, int32_t *keys, erc_attention a) {
+char *erc_attend_each(void **out, void *q, void *k, void *v, void *by_distance, int32_t *queries, int32_t *keys,
+                      erc_attention a) {
   return guarded([&] {
     auto split = [&](void *x, int32_t *offsets) {
       std::vector<int64_t> lengths;
@@ -145,9 +150,12 @@ char *erc_attend_each(void **out, void *q, void *k, void *v, int32_t *queries, i
     };
     auto qs = split(q, queries), ks = split(k, keys), vs = split(v, keys);
     for (int i = 0; i < a.count; i++) {
-      if (qs[i].size(1) == 0) continue;
+      int64_t length = qs[i].size(1);
+      if (length == 0) continue;
+      std::optional<at::Tensor> mask;
+      if (by_distance) mask = tensor(by_distance).narrow(2, 0, length).narrow(3, 0, length);
       qs[i] = at::scaled_dot_product_attention(qs[i].transpose(1, 2), ks[i].transpose(1, 2), vs[i].transpose(1, 2),
-                                               std::nullopt, a.dropout, a.causal)
+                                               mask, a.dropout, a.causal)
                   .transpose(1, 2);
     }
     *out = new at::Tensor(at::cat(qs, 1).view_as(tensor(q)));
@@ -161,10 +169,14 @@ char *erc_attach_gradient(void *weight, void *gradient) {
 char *erc_clip_divisor(void **out, void **gradients, int n, double limit, int together) {
   return guarded([&] {
     auto each = tensors(gradients, n);
-    if (!together) {
+    at::Tensor squares;  // of each gradient's norm
+    if (together) {
+      squares = at::stack(at::_foreach_norm(each)).square();
+    } else {
       for (auto &g : each) g = at::dot(g.view(-1), g.view(-1));
+      squares = at::stack(each);
     }
-    auto norm = (together ? at::stack(at::_foreach_norm(each)).square() : at::stack(each)).sum().sqrt();
+    auto norm = squares.sum().sqrt();
     *out = new at::Tensor(((norm + 1e-6) / limit).clamp_min(1));
   });
 }

@@ -28,16 +28,31 @@ import (
 // Version returns the version of libtorch that the package was compiled against.
 func Version() string { return C.GoString(C.erc_version()) }
 
-// takeError frees a message from C++ and returns its first line; the rest is a
-// stack trace.
+// takeError frees a message from C++, which may be nil, and returns it as an error.
 func takeError(message *C.char) error {
 	if message == nil {
 		return nil
 	}
 	defer C.free(unsafe.Pointer(message))
-	line, _, _ := strings.Cut(C.GoString(message), "\n")
-	if strings.Contains(line, "out of memory") || strings.Contains(line, "can't allocate memory") || strings.Contains(line, "_ALLOC_FAILED") {
-		return fmt.Errorf("%w (libtorch: %s)", graph.ErrOutOfMemory, line)
+	return nativeError(C.GoString(message))
+}
+
+// outOfMemorySigns are how libtorch and the libraries under it say that memory ran out.
+var outOfMemorySigns = []string{
+	"out of memory",         // CUDA
+	"can't allocate memory", // libtorch on a CPU
+	"bad_alloc",             // C++
+	"_ALLOC_FAILED",         // cuBLAS, and cuDNN 8
+	"_ALLOCATION_FAILED",    // cuDNN 9
+}
+
+// nativeError keeps the first line of a message. The rest is a stack trace.
+func nativeError(message string) error {
+	line, _, _ := strings.Cut(message, "\n")
+	for _, sign := range outOfMemorySigns {
+		if strings.Contains(line, sign) {
+			return fmt.Errorf("%w (libtorch: %s)", graph.ErrOutOfMemory, line)
+		}
 	}
 	return fmt.Errorf("libtorch: %s", line)
 }
@@ -78,7 +93,7 @@ func stopFlag(ctx context.Context) (flag *int32, free func()) {
 	}
 }
 
-// native is op for a function of native.h.
+// native is like op, but calls a function of native.h.
 func (s *scope) native(call func(out *unsafe.Pointer) *C.char) tensor {
 	return s.op(func(out *tensor) { s.err = takeError(call((*unsafe.Pointer)(out))) })
 }
@@ -86,9 +101,10 @@ func (s *scope) native(call func(out *unsafe.Pointer) *C.char) tensor {
 func handles(list []tensor) *unsafe.Pointer { return (*unsafe.Pointer)(unsafe.SliceData(list)) }
 
 func (s *scope) linear(x tensor, weight, bias *param, stop *int32) tensor {
-	layer := C.erc_layer{weight: unsafe.Pointer(weight.slot[graph.Weight]), narrow_weight: unsafe.Pointer(weight.narrow)}
+	layer := C.erc_layer{weight: unsafe.Pointer(weight.slot[graph.Weight]), bf16_weight: unsafe.Pointer(weight.bf16)}
 	if bias != nil {
-		layer.bias, layer.narrow_bias = unsafe.Pointer(bias.slot[graph.Weight]), unsafe.Pointer(bias.narrow)
+		layer.bias = unsafe.Pointer(bias.slot[graph.Weight])
+		layer.bf16_bias = unsafe.Pointer(bias.bf16)
 	}
 	return s.native(func(out *unsafe.Pointer) *C.char {
 		return C.erc_linear(out, unsafe.Pointer(x), layer, (*C.int32_t)(stop))
@@ -119,13 +135,14 @@ func (s *scope) dropout(x tensor, chance float64) tensor {
 	return s.native(func(out *unsafe.Pointer) *C.char { return C.erc_dropout(out, unsafe.Pointer(x), C.double(chance)) })
 }
 
-// attendEach is attention with no padding and no bias.
-func (s *scope) attendEach(n graph.Node, q, k, v tensor, queries, keys graph.Segments, dropout float64) tensor {
+// attendEach is attention with no padding. byDistance, which may be nil, is added to the scores.
+func (s *scope) attendEach(n graph.Node, q, k, v, byDistance tensor, queries, keys graph.Segments, dropout float64) tensor {
 	settings := C.erc_attention{
 		count: C.int(queries.Count()), heads: C.int(n.Heads), causal: C.int(flag(n.Causal)), dropout: C.double(dropout),
 	}
 	return s.native(func(out *unsafe.Pointer) *C.char {
-		return C.erc_attend_each(out, unsafe.Pointer(q), unsafe.Pointer(k), unsafe.Pointer(v), (*C.int32_t)(&queries[0]), (*C.int32_t)(&keys[0]), settings)
+		return C.erc_attend_each(out, unsafe.Pointer(q), unsafe.Pointer(k), unsafe.Pointer(v), unsafe.Pointer(byDistance),
+			(*C.int32_t)(&queries[0]), (*C.int32_t)(&keys[0]), settings)
 	})
 }
 
@@ -145,7 +162,7 @@ func (s *scope) attachGradient(weight, gradient tensor) {
 
 func (s *scope) clipDivisor(gradients []tensor, limit float64) tensor {
 	return s.native(func(out *unsafe.Pointer) *C.char {
-		return C.erc_clip_divisor(out, handles(gradients), C.int(len(gradients)), C.double(limit), C.int(flag(s.gpuWays)))
+		return C.erc_clip_divisor(out, handles(gradients), C.int(len(gradients)), C.double(limit), C.int(flag(s.likeGPU)))
 	})
 }
 

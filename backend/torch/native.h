@@ -10,7 +10,7 @@ extern "C" {
 
 // A layer's bias may be NULL. So may the two copies in bf16, which it then computes with.
 typedef struct {
-  void *weight, *bias, *narrow_weight, *narrow_bias;
+  void *weight, *bias, *bf16_weight, *bf16_bias;
 } erc_layer;
 
 // x·weightᵀ + bias. The backward pass adds straight into the weight's gradient, and
@@ -34,7 +34,9 @@ typedef struct {
 } erc_attention;
 
 // Attention over packed rows, one sequence at a time. queries and keys hold count + 1 offsets.
-char *erc_attend_each(void **out, void *q, void *k, void *v, int32_t *queries, int32_t *keys, erc_attention settings);
+// by_distance may be NULL. It is [1, heads or 1, longest, longest], and its corner is added to each sequence's scores.
+char *erc_attend_each(void **out, void *q, void *k, void *v, void *by_distance, int32_t *queries, int32_t *keys,
+                      erc_attention settings);
 
 // Makes weight trainable, with gradient as the buffer that backward passes add into.
 char *erc_attach_gradient(void *weight, void *gradient);

@@ -28,7 +28,7 @@ const (
 // at its end. It is used on its device's thread only.
 type scope struct {
 	device  device
-	gpuWays bool // prefer few launches and no waiting to less arithmetic
+	likeGPU bool // do more arithmetic where that saves kernel launches or waiting
 	owned   []tensor
 	err     error
 }
@@ -72,11 +72,11 @@ func free(tensors ...tensor) {
 }
 
 func int64s[T int | int32](values []T) []int64 {
-	wide := make([]int64, len(values))
+	longs := make([]int64, len(values))
 	for i, v := range values {
-		wide[i] = int64(v)
+		longs[i] = int64(v)
 	}
-	return wide
+	return longs
 }
 
 // onHost copies data into a tensor in main memory.
@@ -124,6 +124,10 @@ func (s *scope) unary(f func(*tensor, tensor), x tensor) tensor {
 func (s *scope) binary(f func(*tensor, tensor, tensor), x, y tensor) tensor {
 	return s.op(func(out *tensor) { f(out, x, y) })
 }
+
+func (s *scope) add(x, y tensor) tensor { return s.binary(libtch.AtgAdd, x, y) }
+
+func (s *scope) mul(x, y tensor) tensor { return s.binary(libtch.AtgMul, x, y) }
 
 func (s *scope) withScalar(f func(*tensor, tensor, libtch.Cscalar), x tensor, value float64) tensor {
 	scalar := libtch.AtsFloat(value)

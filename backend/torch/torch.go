@@ -7,18 +7,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 
 	"github.com/sugarme/gotch/libtch"
 
 	"github.com/erc/erc/backend/graph"
+	"github.com/erc/erc/internal/parallel"
 )
 
 // Backend is a [graph.TrainingBackend]. The zero value uses the CPU. A device that cannot be
 // used is an error, and never a reason to use another.
 type Backend struct {
 	Device  string // "cpu", "cuda" or "cuda:N"
-	Threads int    // for work on the CPU; 0 means GOMAXPROCS
+	Threads int    // for work on the CPU; 0 means all cores, up to GOMAXPROCS
 	// Precision, if empty, is BF16 on a GPU that has that, and otherwise Float32.
 	Precision Precision
 }
@@ -41,45 +41,62 @@ func (b Backend) Train(ctx context.Context, p *graph.Program, w graph.Weights) (
 	if err != nil {
 		return nil, err
 	}
-	return trainer{r}, nil
+	return trainer{runner: r}, nil
 }
 
 func (b Backend) load(ctx context.Context, p *graph.Program, w graph.Weights, training bool) (*runner, error) {
 	d, err := graph.ParseDevice(b.Device)
-	if err := cmp.Or(err, p.CheckOps()); err != nil {
+	if err != nil {
 		return nil, fmt.Errorf("torch: %w", err)
 	}
-	r := &runner{program: p, device: device(d), threads: b.Threads, params: map[string]*param{}, losses: map[string]tensor{}}
-	if r.threads <= 0 {
-		r.threads = runtime.GOMAXPROCS(0)
+	if err := p.CheckOps(); err != nil {
+		return nil, fmt.Errorf("torch: %w", err)
 	}
-	if r.precision, err = r.device.precision(b.Precision); err == nil {
-		err = r.do(ctx, func(s *scope) error { s.zeros(1); return nil })
+	r := &runner{
+		program: p,
+		device:  device(d),
+		threads: parallel.NativeThreads(b.Threads),
+		params:  map[string]*param{},
+		losses:  map[string]tensor{},
 	}
-	if err != nil {
+	if err := r.start(ctx, b.Precision); err != nil {
 		return nil, fmt.Errorf("torch: cannot use device %q: %w", cmp.Or(b.Device, "cpu"), err)
 	}
-	narrow, roles := narrowed(p), p.Roles()
+	inBF16 := readInBF16(p)
+	roles := p.Roles()
 	for _, declared := range p.Params {
-		needs := needs{training: training, narrow: r.precision == BF16 && narrow[declared.Name]}
-		needs.wide = training || !needs.narrow || roles[declared.Name] != graph.LinearWeight
-		if err := r.add(ctx, declared, w, needs); err != nil {
+		f := forms{training: training, bf16: r.precision == BF16 && inBF16[declared.Name]}
+		f.float32 = training || !f.bf16 || roles[declared.Name] != graph.LinearWeight
+		if err := r.addParam(ctx, declared, w, f); err != nil {
 			return nil, errors.Join(err, r.Close())
 		}
 	}
 	return r, nil
 }
 
+// start settles the precision, and checks that the device can compute.
+func (r *runner) start(ctx context.Context, asked Precision) error {
+	precision, err := r.device.precision(asked)
+	if err != nil {
+		return err
+	}
+	r.precision = precision
+	return r.do(ctx, runAKernel)
+}
+
 const slots = graph.SecondMoment + 1
 
 type param struct {
 	graph.Param
-	slot   [slots]tensor // only the weight, outside training
-	narrow tensor        // a copy of the weight in bf16, if a layer uses that
+	slot [slots]tensor // only the weight, outside training
+	bf16 tensor        // a copy of the weight in bf16, if a layer uses that
 }
 
-// needs are the forms in which a parameter is kept.
-type needs struct{ wide, narrow, training bool }
+// forms says in which ways a parameter is kept.
+type forms struct {
+	float32, bf16 bool
+	training      bool // with a gradient and the optimiser's moments
+}
 
 // A runner's tensors are touched on its device's thread alone, so they need no lock.
 type runner struct {
@@ -91,7 +108,7 @@ type runner struct {
 	losses    map[string]tensor // a trainer's running sums
 }
 
-func (r *runner) add(ctx context.Context, declared graph.Param, w graph.Weights, needs needs) error {
+func (r *runner) addParam(ctx context.Context, declared graph.Param, w graph.Weights, f forms) error {
 	t, err := declared.Read(w)
 	if err != nil {
 		return err
@@ -100,13 +117,14 @@ func (r *runner) add(ctx context.Context, declared graph.Param, w graph.Weights,
 		p := &param{Param: declared}
 		r.params[p.Name] = p
 		weight := s.toDevice(onHost(s, t.Data, float32Type, t.Shape...))
-		if needs.narrow {
-			p.narrow = s.keep(s.cast(weight, bf16Type))
+		if f.bf16 {
+			p.bf16 = s.keep(s.cast(weight, bf16Type))
 		}
-		if !needs.wide {
-			weight = p.narrow
+		if !f.float32 {
+			weight = p.bf16
 		}
-		if p.slot[graph.Weight] = s.keep(weight); needs.training {
+		p.slot[graph.Weight] = s.keep(weight)
+		if f.training {
 			for slot := graph.Gradient; slot < slots; slot++ {
 				p.slot[slot] = s.keep(s.zeros(t.Shape...))
 			}
@@ -123,7 +141,8 @@ func (r *runner) do(ctx context.Context, job func(*scope) error) error {
 			return graph.ErrClosed
 		}
 		s.op(func(*tensor) { setThreads(r.threads) })
-		if s.gpuWays = r.device.isGPU() || rehearsing; s.gpuWays {
+		s.likeGPU = r.device.isGPU() || imitatingGPU
+		if s.likeGPU {
 			s.chooseKernels(r.precision)
 		}
 		libtch.AtGradSetEnabled(0)
@@ -131,8 +150,8 @@ func (r *runner) do(ctx context.Context, job func(*scope) error) error {
 	})
 }
 
-// rehearsing lets tests take the GPU's ways on a CPU.
-var rehearsing bool
+// imitatingGPU lets tests run on a CPU the code that is meant for a GPU.
+var imitatingGPU bool
 
 // BatchTokens implements [graph.BatchSizer].
 func (r *runner) BatchTokens() int {
@@ -164,7 +183,8 @@ func (r *runner) Run(ctx context.Context, entry string, in graph.Inputs) (map[st
 func (r *runner) Close() error {
 	return r.device.do(context.Background(), func(*scope) error {
 		for _, p := range r.params {
-			free(append(p.slot[:], p.narrow)...)
+			free(p.slot[:]...)
+			free(p.bf16)
 		}
 		r.params = nil
 		r.dropLosses()

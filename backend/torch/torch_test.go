@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -47,6 +48,43 @@ func load(t *testing.T, w graph.WeightMap, build func(*graph.Builder) graph.Valu
 }
 
 func TestConformance(t *testing.T) { erctest.Backend(t, backends.Torch(torch.Float32)) }
+
+func TestConformanceOfTheCodeForAGPU(t *testing.T) {
+	torch.ImitateGPU(t)
+	erctest.Backend(t, backends.Torch(torch.Float32))
+}
+
+// A skewedBackend computes the right values, but one element of one gradient is a little off.
+type skewedBackend struct{ torch.Backend }
+
+type skewedTrainer struct{ graph.Trainer }
+
+func (b skewedBackend) Train(ctx context.Context, p *graph.Program, w graph.Weights) (graph.Trainer, error) {
+	trainer, err := b.Backend.Train(ctx, p, w)
+	return skewedTrainer{trainer}, err
+}
+
+func (s skewedTrainer) Read(ctx context.Context, slot graph.Slot, name string) (graph.Tensor, error) {
+	t, err := s.Trainer.Read(ctx, slot, name)
+	if slot == graph.Gradient && name == "distance bias" {
+		t.Data[3] += 0.05
+	}
+	return t, err
+}
+
+// A recorder keeps what would have failed a test.
+type recorder struct {
+	testing.TB
+	faults strings.Builder
+}
+
+func (r *recorder) Errorf(format string, args ...any) { fmt.Fprintf(&r.faults, format, args...) }
+
+func TestTheSuiteFindsAWrongGradient(t *testing.T) {
+	r := &recorder{TB: t}
+	erctest.Backend(r, skewedBackend{backends.Torch(torch.Float32)})
+	assert.Contains(t, r.faults.String(), "bias by distance: the gradient of distance bias gives a slope of")
+}
 
 func ramp(size int) []float32 {
 	values := make([]float32, size)
@@ -101,7 +139,7 @@ func TestLargeLinearLayersGradients(t *testing.T) {
 	}
 }
 
-func TestDropoutKeepsItsShareAndTheMean(t *testing.T) {
+func TestDropoutKeepsItsFractionAndTheMean(t *testing.T) {
 	const n = 100_003
 	ones := graph.Matrix(slices.Repeat([]float32{1}, n), n)
 	for _, rate := range []float64{0.1, 0.3, 0.99} {
@@ -231,14 +269,14 @@ func stepped(t *testing.T, backend torch.Backend) (weights []float32, losses [2]
 func TestEveryWayOfTrainingAgreesWithTheCPUs(t *testing.T) {
 	want, losses := stepped(t, torch.Backend{Threads: 1})
 	require.Less(t, losses[1], losses[0]/2)
-	torch.Rehearse(t)
+	torch.ImitateGPU(t)
 	got, _ := stepped(t, backends.Torch(torch.Float32))
 	assert.InDeltaSlice(t, want, got, 1e-5)
 
-	got, narrow := stepped(t, backends.Torch(torch.BF16))
+	got, rounded := stepped(t, backends.Torch(torch.BF16))
 	assert.InDeltaSlice(t, want, got, 5e-3)
-	assert.InDeltaSlice(t, losses[:], narrow[:], 0.05)
-	assert.NotEqual(t, losses[0], narrow[0], "bf16 rounds")
+	assert.InDeltaSlice(t, losses[:], rounded[:], 0.05)
+	assert.NotEqual(t, losses[0], rounded[0], "bf16 rounds")
 }
 
 func TestRunningOutOfMemoryIsAnError(t *testing.T) {

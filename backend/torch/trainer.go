@@ -70,7 +70,7 @@ func (t trainer) Step(ctx context.Context, u graph.AdamW) error {
 				s.adamW(groups[i], divisor, u, g)
 			}
 		}
-		s.renarrow(changed...)
+		s.refreshBF16(changed...)
 		return nil
 	})
 }
@@ -94,10 +94,11 @@ func (t trainer) Losses(ctx context.Context) (map[string]float64, error) {
 func (t trainer) Read(ctx context.Context, slot graph.Slot, name string) (result graph.Tensor, err error) {
 	err = t.do(ctx, func(s *scope) error {
 		p, err := t.find(slot, name)
-		if err == nil {
-			result = s.read(p.slot[slot])
+		if err != nil {
+			return err
 		}
-		return err
+		result = s.read(p.slot[slot])
+		return nil
 	})
 	return result, err
 }
@@ -108,12 +109,13 @@ func (t trainer) Write(ctx context.Context, slot graph.Slot, name string, value 
 		if err != nil {
 			return err
 		}
-		if _, err := p.Read(graph.WeightMap{name: value}); err != nil {
+		checked, err := p.Read(graph.WeightMap{name: value})
+		if err != nil {
 			return err
 		}
-		source := onHost(s, value.Data, float32Type, value.Shape...)
+		source := onHost(s, checked.Data, float32Type, checked.Shape...)
 		s.op(func(*tensor) { libtch.AtCopy_(p.slot[slot], source) })
-		s.renarrow(p)
+		s.refreshBF16(p)
 		return nil
 	})
 }

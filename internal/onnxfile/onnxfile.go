@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"google.golang.org/protobuf/encoding/protowire"
+
 	"github.com/erc/erc/backend/graph"
 	"github.com/erc/erc/internal/tensorfile"
 )
@@ -25,47 +27,68 @@ type Port struct {
 	Cols int
 }
 
-// Lower takes the name of the file beside the model that has the weights, and their places in it.
+// Lower turns one entry into a model. file is the name of the file beside the model that has
+// the weights, and places says where each of them is in it.
 func Lower(p *graph.Program, entry, file string, places map[string]tensorfile.Place) (Model, error) {
 	e := p.Entries[entry]
-	l := &lowering{nodes: e.Nodes, values: make([]value, len(e.Nodes)), file: file, places: places}
-	l.made, l.domains, l.shapes = map[string]value{}, map[string]bool{}, map[string][]int{}
+	l := &lowering{
+		nodes:   e.Nodes,
+		values:  make([]value, len(e.Nodes)),
+		file:    file,
+		places:  places,
+		shapes:  map[string][]int{},
+		domains: map[string]bool{},
+		made:    map[string]value{},
+	}
 	for _, param := range p.Params {
 		l.shapes[param.Name] = param.Shape
 	}
 	var m Model
-	taken := map[string]bool{}
+	taken := map[string]bool{} // names that an output cannot have
 	for i, n := range e.Nodes {
-		switch taken[n.Name] = true; n.Op {
+		taken[n.Name] = true
+		switch n.Op {
 		case graph.OpFloats, graph.OpIndices, graph.OpSegments:
-			port := Port{n.Name, n.Name, n.Op, n.Cols}
-			l.values[i], m.Inputs, l.graph = value(n.Name), append(m.Inputs, port), l.graph.bytes(inputField, portProto(port))
+			l.values[i] = value(n.Name)
+			l.addInput(&m, Port{Name: n.Name, Key: n.Name, Op: n.Op, Cols: n.Cols})
 		case graph.OpParam: // declared when it is read
 		default:
-			if l.values[i] = l.node(n); l.values[i] == "" {
-				return m, fmt.Errorf("ONNX has no lowering for the operation %q", n.Op)
+			l.values[i] = l.node(n)
+			if l.values[i] == "" {
+				return Model{}, fmt.Errorf("ONNX has no lowering for the operation %q", n.Op)
 			}
 		}
 	}
 	if len(m.Inputs) == 0 { // onnxruntime_go cannot run such a model
-		m.Inputs = []Port{{Name: "/unused", Op: graph.OpIndices}}
-		l.graph = l.graph.bytes(inputField, portProto(m.Inputs[0]))
+		l.addInput(&m, Port{Name: "/unused", Op: graph.OpIndices})
 	}
 	for _, key := range slices.Sorted(maps.Keys(e.Outputs)) {
-		port := Port{key, key, graph.OpFloats, e.Nodes[e.Outputs[key]].Cols}
+		node := e.Outputs[key]
+		port := Port{Name: key, Key: key, Op: graph.OpFloats, Cols: e.Nodes[node].Cols}
 		if taken[key] {
 			port.Name += ".out"
 		}
-		copied := nodeProto("", "Identity", port.Name, []string{string(l.arg(e.Outputs[key]))}, nil)
-		m.Outputs, l.graph = append(m.Outputs, port), l.graph.bytes(nodeField, copied).bytes(outputField, portProto(port))
+		l.addOutput(&m, port, l.arg(node))
 	}
 	m.Bytes = modelProto(entry, l.graph, l.domains)
 	return m, nil
 }
 
+func (l *lowering) addInput(m *Model, port Port) {
+	m.Inputs = append(m.Inputs, port)
+	l.graph = l.graph.bytes(inputField, portProto(port))
+}
+
+func (l *lowering) addOutput(m *Model, port Port, v value) {
+	m.Outputs = append(m.Outputs, port)
+	l.graph = l.graph.bytes(nodeField, nodeProto("", "Identity", port.Name, []string{string(v)}, nil))
+	l.graph = l.graph.bytes(outputField, portProto(port))
+}
+
 // A value is the name of a tensor in the ONNX graph.
 type value string
 
+// A lowering is an ONNX graph under construction.
 type lowering struct {
 	nodes  []graph.Node
 	values []value // by node
@@ -78,18 +101,16 @@ type lowering struct {
 	made    map[string]value // by definition, so that equal nodes are one
 }
 
-// define adds what encode makes, unless the graph has an equal thing.
-func (l *lowering) define(encode func(name string) message, node bool) value {
+// define adds a node or an initialiser, unless the graph has an equal one.
+func (l *lowering) define(field protowire.Number, encode func(name string) message) value {
 	key := string(encode(""))
-	if _, ok := l.made[key]; !ok {
-		l.made[key] = value(fmt.Sprint("/", len(l.made)))
-		if m := encode(string(l.made[key])); node {
-			l.graph = l.graph.bytes(nodeField, m)
-		} else {
-			l.graph = l.graph.bytes(initialiserField, m)
-		}
+	if v, ok := l.made[key]; ok {
+		return v
 	}
-	return l.made[key]
+	name := fmt.Sprint("/", len(l.made))
+	l.made[key] = value(name)
+	l.graph = l.graph.bytes(field, encode(name))
+	return value(name)
 }
 
 // op adds a standard node, whose arguments are values and attributes.
@@ -106,11 +127,11 @@ func (l *lowering) opIn(domain, op string, args ...any) value {
 		}
 	}
 	l.domains[domain] = true
-	return l.define(func(name string) message { return nodeProto(domain, op, name, inputs, attributes) }, true)
+	return l.define(nodeField, func(name string) message { return nodeProto(domain, op, name, inputs, attributes) })
 }
 
 func constant[T float32 | int8 | int64](l *lowering, kind int64, shape []int, values ...T) value {
-	return l.define(func(name string) message { return inline(tensorProto(name, kind, shape), values...) }, false)
+	return l.define(initialiserField, func(name string) message { return inline(tensorProto(name, kind, shape), values...) })
 }
 
 func (l *lowering) float(v float64) value { return constant(l, float32Type, nil, float32(v)) }
@@ -119,22 +140,39 @@ func (l *lowering) list(values ...int64) value {
 	return constant(l, int64Type, []int{len(values)}, values...)
 }
 
-// stored declares a parameter as the file has it. scales is empty for float32.
-func (l *lowering) stored(name string) (values, scales value) {
-	place, shape := l.places[name], l.shapes[name]
-	declare := func(kind, offset, width int64, shape []int) value {
-		return l.define(func(name string) message {
-			return external(tensorProto(name, kind, shape), l.file, offset, width*int64(graph.Size(shape)))
-		}, false)
+// elementTypes has ONNX's type for the values of each encoding.
+var elementTypes = map[graph.Encoding]int64{graph.Float32: float32Type, graph.Int8: int8Type}
+
+// encoding returns that of a parameter's node. Any other node is float32.
+func (l *lowering) encoding(node int) graph.Encoding {
+	if l.nodes[node].Op == graph.OpParam && l.places[l.nodes[node].Name].Int8 {
+		return graph.Int8
 	}
-	if !place.Int8 {
-		return declare(float32Type, place.Offset, 4, shape), ""
-	}
-	return declare(int8Type, place.Offset+4*int64(shape[0]), 1, shape), declare(float32Type, place.Offset, 4, shape[:1])
+	return graph.Float32
 }
 
-func (l *lowering) isInt8(node int) bool {
-	return l.nodes[node].Op == graph.OpParam && l.places[l.nodes[node].Name].Int8
+// stored declares a parameter as the file has it: the scales of its rows, if its encoding has
+// those, and then its values.
+func (l *lowering) stored(node int) (values, scales value) {
+	name := l.nodes[node].Name
+	shape := l.shapes[name]
+	offset := l.places[name].Offset
+	encoding := l.encoding(node)
+	if !encoding.Traits().RowScales {
+		return l.external(encoding, shape, offset), ""
+	}
+	scaleBytes := int64(graph.Float32.Traits().ValueBytes * shape[0])
+	values = l.external(encoding, shape, offset+scaleBytes)
+	scales = l.external(graph.Float32, shape[:1], offset)
+	return values, scales
+}
+
+// external declares an array in the file of weights.
+func (l *lowering) external(e graph.Encoding, shape []int, offset int64) value {
+	length := int64(e.Traits().ValueBytes) * int64(graph.Size(shape))
+	return l.define(initialiserField, func(name string) message {
+		return external(tensorProto(name, elementTypes[e], shape), l.file, offset, length)
+	})
 }
 
 // arg returns a node's value, with a parameter in float32.
@@ -142,7 +180,7 @@ func (l *lowering) arg(node int) value {
 	if l.nodes[node].Op != graph.OpParam {
 		return l.values[node]
 	}
-	values, scales := l.stored(l.nodes[node].Name)
+	values, scales := l.stored(node)
 	if scales == "" {
 		return values
 	}
@@ -161,4 +199,12 @@ func (l *lowering) reshape(v value, shape ...int) value {
 		dims[i] = int64(d)
 	}
 	return l.op("Reshape", v, l.list(dims...))
+}
+
+func (l *lowering) concat(axis int, x, y value) value {
+	return l.op("Concat", x, y, attr("axis", axis))
+}
+
+func (l *lowering) transpose(v value, axes ...int) value {
+	return l.op("Transpose", v, attr("perm", axes))
 }

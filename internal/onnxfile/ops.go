@@ -5,14 +5,13 @@ import "github.com/erc/erc/backend/graph"
 // node returns an empty value for an operation that it does not know.
 func (l *lowering) node(n graph.Node) value {
 	switch {
-	case n.Op == graph.OpSelect && l.isInt8(n.Args[0]):
-		values, scales := l.stored(l.nodes[n.Args[0]].Name)
-		return l.widen(l.op("Gather", values, l.arg(n.Args[1])), l.op("Gather", scales, l.arg(n.Args[1])), n.Cols)
-	case n.Op == graph.OpLinear && l.isInt8(n.Args[1]):
+	case n.Op == graph.OpSelect && l.encoding(n.Args[0]) == graph.Int8:
+		return l.selectInt8(n)
+	case n.Op == graph.OpLinear && l.encoding(n.Args[1]) == graph.Int8:
 		return l.linearInt8(n)
 	}
 	a := make([]value, len(n.Args))
-	var all []any
+	var all []any // the same, for passing on whole
 	for i, arg := range n.Args {
 		a[i] = l.arg(arg)
 		all = append(all, a[i])
@@ -32,15 +31,22 @@ func (l *lowering) node(n graph.Node) value {
 		return l.op("Mul", a[0], l.float(n.Scalar))
 	case graph.OpGELU:
 		return l.op("Gelu", a[0])
+	case graph.OpReLU:
+		return l.op("Relu", a[0])
+	case graph.OpTanh:
+		return l.op("Tanh", a[0])
+	case graph.OpRotary:
+		return l.rotary(n, a[0], a[1])
 	case graph.OpLayerNorm:
 		return l.op("LayerNormalization", append(all, attr("epsilon", n.Scalar))...)
 	case graph.OpL2Norm:
-		return l.op("Div", a[0], l.op("Max", l.op("ReduceL2", a[0], l.list(1)), l.float(n.Scalar)))
+		lengths := l.op("ReduceL2", a[0], l.list(1))
+		return l.op("Div", a[0], l.op("Max", lengths, l.float(n.Scalar)))
 	case graph.OpDropout:
 		return a[0]
 	case graph.OpCrossEntropy:
 		return l.crossEntropy(a[0], a[1], a[2], l.nodes[n.Args[1]].Op == graph.OpIndices)
-	case graph.OpAttention:
+	case graph.OpAttention, graph.OpRelativeAttention:
 		return l.attention(n, a)
 	case graph.OpBiLSTM:
 		return l.biLSTM(n, a)

@@ -13,11 +13,18 @@ import (
 type message []byte
 
 func (m message) integer(field protowire.Number, v int64) message {
-	return protowire.AppendVarint(protowire.AppendTag(m, field, protowire.VarintType), uint64(v))
+	m = protowire.AppendTag(m, field, protowire.VarintType)
+	return protowire.AppendVarint(m, uint64(v))
+}
+
+func (m message) float(field protowire.Number, v float32) message {
+	m = protowire.AppendTag(m, field, protowire.Fixed32Type)
+	return protowire.AppendFixed32(m, math.Float32bits(v))
 }
 
 func (m message) bytes(field protowire.Number, v []byte) message {
-	return protowire.AppendBytes(protowire.AppendTag(m, field, protowire.BytesType), v)
+	m = protowire.AppendTag(m, field, protowire.BytesType)
+	return protowire.AppendBytes(m, v)
 }
 
 func (m message) texts(field protowire.Number, list ...string) message {
@@ -50,9 +57,15 @@ const (
 )
 
 func modelProto(name string, graph message, domains map[string]bool) message {
-	m := message{}.integer(1, irVersion).texts(2, "erc").bytes(7, graph.texts(2, name)).bytes(8, message{}.integer(2, opset))
+	const irVersionField, producerField, graphField, opsetField = 1, 2, 7, 8
+	m := message{}.integer(irVersionField, irVersion)
+	m = m.texts(producerField, "erc")
+	m = m.bytes(graphField, graph.texts(graphNameField, name))
+
+	const domainField, versionField = 1, 2 // of an opset
+	m = m.bytes(opsetField, message{}.integer(versionField, opset))
 	if domains[microsoft] {
-		m = m.bytes(8, message{}.texts(1, microsoft).integer(2, 1))
+		m = m.bytes(opsetField, message{}.texts(domainField, microsoft).integer(versionField, 1))
 	}
 	return m
 }
@@ -60,55 +73,86 @@ func modelProto(name string, graph message, domains map[string]bool) message {
 // The fields of a graph.
 const (
 	nodeField        = 1
+	graphNameField   = 2
 	initialiserField = 5
 	inputField       = 11
 	outputField      = 12
 )
 
 func nodeProto(domain, op, output string, inputs []string, attributes []attribute) message {
-	m := message{}.texts(1, inputs...).texts(2, output).texts(4, op).texts(7, domain)
+	const inputsField, outputsField, opField, attributeField, domainField = 1, 2, 4, 5, 7
+	m := message{}.texts(inputsField, inputs...)
+	m = m.texts(outputsField, output)
+	m = m.texts(opField, op)
+	m = m.texts(domainField, domain)
 	for _, a := range attributes {
-		m = m.bytes(5, a)
+		m = m.bytes(attributeField, a)
 	}
 	return m
 }
 
+// An attribute is an encoded setting of a node.
 type attribute []byte
 
 func attr(name string, value any) attribute {
-	const kind = 20
-	m := message{}.texts(1, name)
+	const nameField, floatField, intField, stringField, intsField, typeField = 1, 2, 3, 4, 8, 20
+	const floatType, intType, stringType, intsType = 1, 2, 3, 7
+	m := message{}.texts(nameField, name)
 	switch v := value.(type) {
 	case float64:
-		m = protowire.AppendFixed32(protowire.AppendTag(m.integer(kind, 1), 2, protowire.Fixed32Type), math.Float32bits(float32(v)))
+		m = m.integer(typeField, floatType).float(floatField, float32(v))
 	case int:
-		m = m.integer(kind, 2).integer(3, int64(v))
+		m = m.integer(typeField, intType).integer(intField, int64(v))
 	case string:
-		m = m.integer(kind, 3).texts(4, v)
+		m = m.integer(typeField, stringType).texts(stringField, v)
 	case []int:
-		m = m.integer(kind, 7).integers(8, v)
+		m = m.integer(typeField, intsType).integers(intsField, v)
 	}
 	return attribute(m)
 }
 
+// The fields of a tensor.
+const (
+	dimsField         = 1
+	dataTypeField     = 2
+	tensorNameField   = 8
+	rawDataField      = 9
+	externalDataField = 13
+	dataLocationField = 14
+)
+
+// tensorProto starts a tensor, which inline or external then gives its values.
 func tensorProto(name string, kind int64, shape []int) message {
-	return message{}.integers(1, shape).integer(2, kind).texts(8, name)
+	return message{}.integers(dimsField, shape).integer(dataTypeField, kind).texts(tensorNameField, name)
 }
 
 func inline[T float32 | int8 | int64](tensor message, values ...T) message {
-	return tensor.bytes(9, tensorfile.Bytes(values))
+	return tensor.bytes(rawDataField, tensorfile.Bytes(values))
 }
 
 func external(tensor message, file string, offset, length int64) message {
-	entry := func(key string, value any) message { return message{}.texts(1, key).texts(2, fmt.Sprint(value)) }
-	return tensor.bytes(13, entry("location", file)).bytes(13, entry("offset", offset)).bytes(13, entry("length", length)).integer(14, 1)
+	const keyField, valueField = 1, 2
+	entry := func(key string, value any) message {
+		return message{}.texts(keyField, key).texts(valueField, fmt.Sprint(value))
+	}
+	tensor = tensor.bytes(externalDataField, entry("location", file))
+	tensor = tensor.bytes(externalDataField, entry("offset", offset))
+	tensor = tensor.bytes(externalDataField, entry("length", length))
+	const inAnotherFile = 1
+	return tensor.integer(dataLocationField, inAnotherFile)
 }
 
-// portProto leaves the rows open.
+// portProto leaves the number of rows open.
 func portProto(p Port) message {
-	kind, shape := int64(int32Type), message{}.bytes(1, message{}.texts(2, p.Name+".rows"))
+	const dimField, dimValueField, dimNameField = 1, 1, 2
+	kind := int64(int32Type)
+	shape := message{}.bytes(dimField, message{}.texts(dimNameField, p.Name+".rows"))
 	if p.Cols > 0 {
-		kind, shape = float32Type, shape.bytes(1, message{}.integer(1, int64(p.Cols)))
+		kind = float32Type
+		shape = shape.bytes(dimField, message{}.integer(dimValueField, int64(p.Cols)))
 	}
-	return message{}.texts(1, p.Name).bytes(2, message{}.bytes(1, message{}.integer(1, kind).bytes(2, shape)))
+	const elementTypeField, shapeField = 1, 2
+	tensorType := message{}.integer(elementTypeField, kind).bytes(shapeField, shape)
+	const nameField, typeField, tensorTypeField = 1, 2, 1
+	return message{}.texts(nameField, p.Name).bytes(typeField, message{}.bytes(tensorTypeField, tensorType))
 }

@@ -14,15 +14,21 @@ type Set struct {
 	rowKernels
 }
 
-// A product sets one panel's columns of y to x times the panel plus its biases. A step is
-// one word of a row of x and one line of the panel. An int8 word has four bytes, its steps
-// come in pairs, and its row ends with the row's scale. Strides are in bytes. At each
-// step of each few rows, it prefetches aheadStep bytes more of what follows the panel.
+// A product sets one panel's columns of y to x times the panel, plus its biases.
+//
+// A step multiplies one word of a row of x by one line of the panel. In int8 a word holds
+// four values, the number of steps is even, and each row of x ends with its scale.
+// Strides are in bytes. While it works, a kernel prefetches what follows the panel,
+// aheadStep bytes further at each step.
 type product func(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride, aheadStep int)
 
-// header is the lines before a panel's weights: its biases, its columns' scales, and the
-// integers that cancel the byte offset.
-const header = 3
+// A panel starts with a header of three lines, each with a word for each column.
+const (
+	biasLine   = iota
+	scaleLine  // in int8 only
+	offsetLine // in int8 only: the integer that cancels the set's byteOffset
+	header     // the number of those lines
+)
 
 // Widest is a multiple of every set's width.
 const Widest = 32
@@ -34,7 +40,7 @@ type rowKernels struct {
 	add           func(x, other, y []float32)
 	gelu, sigmoid func(x []float32)
 	softmax       func(x []float32, scale float32)
-	layerNorm     func(x, weight, bias, y []float32, epsilon, share float32)
+	layerNorm     func(x, weight, bias, y []float32, epsilon, perValue float32) // perValue is 1/len(x)
 
 	// These two may be nil.
 	quantise func(x, bytes []float32) // writes up to Lanes words past the bytes
@@ -44,6 +50,7 @@ type rowKernels struct {
 // Supported lists the sets that this processor can run, fastest first.
 func Supported() []*Set { return append(native(), plain) }
 
+// forRow returns the assembly if it can take a row of this length, and otherwise plain Go.
 func (s *Set) forRow(x []float32) *rowKernels {
 	if len(x) == 0 || len(x)%Lanes != 0 {
 		return &plain.rowKernels
@@ -67,7 +74,7 @@ func (s *Set) Sigmoid(x []float32) { s.forRow(x).sigmoid(x) }
 // Softmax replaces x by the softmax of x times a positive scale.
 func (s *Set) Softmax(x []float32, scale float32) { s.forRow(x).softmax(x, scale) }
 
-// LayerNorm may have y be x.
+// LayerNorm sets y, which may be x itself.
 func (s *Set) LayerNorm(y, x, weight, bias []float32, epsilon float32) {
 	n := len(x)
 	s.forRow(x).layerNorm(x, weight[:n], bias[:n], y[:n], epsilon, 1/float32(n))

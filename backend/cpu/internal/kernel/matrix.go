@@ -14,7 +14,9 @@ type View struct {
 }
 
 // Dense views data as rows that follow one another.
-func Dense(data []float32, cols int) View { return View{data, len(data) / cols, cols, cols} }
+func Dense(data []float32, cols int) View {
+	return View{Data: data, Rows: len(data) / cols, Cols: cols, Stride: cols}
+}
 
 // Row returns row i.
 func (v View) Row(i int) []float32 { return v.Data[i*v.Stride:][:v.Cols] }
@@ -22,9 +24,10 @@ func (v View) Row(i int) []float32 { return v.Data[i*v.Stride:][:v.Cols] }
 // Part returns the rows from start up to end, and cols columns from col.
 func (v View) Part(start, end, col, cols int) View {
 	if start == end {
-		return View{nil, 0, cols, v.Stride}
+		return View{Cols: cols, Stride: v.Stride}
 	}
-	return View{v.Data[start*v.Stride+col : (end-1)*v.Stride+col+cols], end - start, cols, v.Stride}
+	data := v.Data[start*v.Stride+col : (end-1)*v.Stride+col+cols]
+	return View{Data: data, Rows: end - start, Cols: cols, Stride: v.Stride}
 }
 
 // Resize reuses a buffer if it can. The values are whatever was there.
@@ -35,20 +38,20 @@ func Resize(buffer []float32, n int) []float32 { return slices.Grow(buffer[:0], 
 type Weights struct {
 	Reserve func(words int) []float32 // optional: where to keep them
 
-	Out   int
-	Int8  bool
+	Out   int  // columns of the result
+	Int8  bool // the left side must be [Bytes]
 	set   *Set
 	steps int
 	words []float32
 }
 
-// Panels counts them.
+// Panels returns the number of panels, which callers can divide among cores.
 func (w *Weights) Panels() int { return (w.Out + w.set.width - 1) / w.set.width }
 
 // Column returns the first output column of a panel.
 func (w *Weights) Column(panel int) int { return min(w.Out, panel*w.set.width) }
 
-// Steps is the words in a row of the left side.
+// Steps returns the number of words that a product reads from each row of its left side.
 func (w *Weights) Steps() int { return w.steps }
 
 func (w *Weights) panel(i int) []float32 {
@@ -56,18 +59,27 @@ func (w *Weights) panel(i int) []float32 {
 	return w.words[i*size:][:size]
 }
 
+// reset makes room for the panels and sets their biases.
 func (w *Weights) reset(s *Set, out, steps int, bias []float32) {
-	w.set, w.Out, w.steps = s, out, steps
-	if size := w.Panels() * (header + steps) * s.width; w.Reserve != nil {
+	w.set = s
+	w.Out = out
+	w.steps = steps
+	size := w.Panels() * (header + steps) * s.width
+	if w.Reserve != nil {
 		w.words = w.Reserve(size)
 	} else {
 		w.words = Resize(w.words, size)
 	}
 	for i := range w.Panels() {
-		if clear(w.panel(i)[:s.width]); w.Column(i+1)-w.Column(i) < s.width {
-			clear(w.panel(i))
+		panel := w.panel(i)
+		if w.Column(i+1)-w.Column(i) < s.width { // nothing will fill its last columns
+			clear(panel)
 		}
-		copy(w.panel(i)[:s.width], bias[min(len(bias), w.Column(i)):])
+		biases := panel[:s.width]
+		clear(biases)
+		if len(bias) > 0 {
+			copy(biases, bias[w.Column(i):])
+		}
 	}
 }
 
@@ -75,11 +87,11 @@ func (w *Weights) reset(s *Set, out, steps int, bias []float32) {
 func (w *Weights) Pack(s *Set, rows View, bias []float32) {
 	w.reset(s, rows.Rows, rows.Cols, bias)
 	for out := range rows.Rows {
-		w.spread(out, rows.Row(out))
+		w.setColumn(out, rows.Row(out))
 	}
 }
 
-func (w *Weights) spread(out int, words []float32) {
+func (w *Weights) setColumn(out int, words []float32) {
 	width := w.set.width
 	column := w.panel(out / width)[header*width+out%width:]
 	for k, word := range words {
@@ -91,13 +103,15 @@ func (w *Weights) spread(out int, words []float32) {
 func (w *Weights) PackColumns(s *Set, columns View) {
 	w.reset(s, columns.Cols, columns.Rows, nil)
 	for i := range w.Panels() {
-		lines, from, to := w.panel(i)[header*s.width:], w.Column(i), w.Column(i+1)
+		lines := w.panel(i)[header*s.width:]
+		from, to := w.Column(i), w.Column(i+1)
 		for k := range columns.Rows {
 			copy(lines[k*s.width:], columns.Row(k)[from:to])
 		}
 	}
 }
 
+// int8Steps returns the words that hold a row of int8 values, rounded up to an even number.
 func int8Steps(cols int) int { return (cols + 7) / 8 * 2 }
 
 // maxInt8Cols keeps the sum of a row's products within 32 bits.
@@ -106,46 +120,57 @@ const maxInt8Cols = 1 << 16
 // PackStored is Pack for a parameter, which stays int8 if it is and the processor can use that.
 func (w *Weights) PackStored(s *Set, t graph.Tensor, bias []float32) {
 	out, in := t.Shape[0], t.Shape[1]
-	if w.Int8 = t.Int8 != nil && s.int8Panel != nil && in <= maxInt8Cols; !w.Int8 {
+	w.Int8 = t.Encoding() == graph.Int8 && s.int8Panel != nil && in <= maxInt8Cols
+	if !w.Int8 {
 		w.Pack(s, Dense(t.Widen().Data, in), bias)
 		return
 	}
 	w.reset(s, out, int8Steps(in), bias)
 	words := make([]float32, w.steps)
 	for i, scale := range t.Scales {
-		row, sum := t.Int8[i*in:][:in], 0
+		row := t.Int8[i*in:][:in]
+		sum := 0
 		for _, v := range row {
 			sum += int(v)
 		}
 		copy(asBytes(words), row)
-		w.spread(i, words)
-		head := w.panel(i / s.width)[i%s.width:]
-		head[s.width], head[2*s.width] = scale, math.Float32frombits(uint32(-s.byteOffset*sum))
+		w.setColumn(i, words)
+		panel, column := w.panel(i/s.width), i%s.width
+		panel[scaleLine*s.width+column] = scale
+		panel[offsetLine*s.width+column] = math.Float32frombits(uint32(-s.byteOffset * sum))
 	}
 }
 
 // Bytes makes room in buffer for x as the left side of an int8 product. A row is its words,
 // and then its scale.
 func Bytes(buffer []float32, x View) View {
-	const line = 16 // which also keeps rows from sharing the same sets of the cache
+	const line = 16 // words after each row, which also keep rows out of the same sets of the cache
 	steps := int8Steps(x.Cols)
-	return View{Resize(buffer, x.Rows*(steps+line)), x.Rows, steps + Lanes, steps + line}
+	return View{Data: Resize(buffer, x.Rows*(steps+line)), Rows: x.Rows, Cols: steps + Lanes, Stride: steps + line}
 }
 
 // A Scratch is the memory of one goroutine.
 type Scratch struct{ edge, mixed []float32 }
 
-// signs say which of two lanes that are 1, 2 and 4 apart takes their difference.
-var signs = []float32{1, -1, 1, -1, 1, -1, 1, -1, 1, 1, -1, -1, 1, 1, -1, -1, 1, 1, 1, 1, -1, -1, -1, -1}
+// signs has a vector for each of the gaps 1, 2 and 4 of [graph.Mix]. Of two lanes that far
+// apart, the one with -1 gets their difference.
+var signs = []float32{
+	1, -1, 1, -1, 1, -1, 1, -1,
+	1, 1, -1, -1, 1, 1, -1, -1,
+	1, 1, 1, 1, -1, -1, -1, -1,
+}
 
-// Quantise sets a row of [Bytes].
+// Quantise mixes and rounds x into a row of [Bytes].
 func (s *Set) Quantise(row, x []float32, scratch *Scratch) {
 	scratch.mixed = Resize(scratch.mixed, len(x))
-	kernels, mixed, row := s.forRow(x), scratch.mixed, row[:int8Steps(len(x))+Lanes]
+	mixed := scratch.mixed
+	kernels := s.forRow(x)
+	row = row[:int8Steps(len(x))+Lanes]
 	if kernels.mix != nil && len(x)%graph.MixBlock == 0 {
 		kernels.mix(x, mixed, signs)
 	} else {
-		graph.Mix(mixed[:copy(mixed, x)])
+		copy(mixed, x)
+		graph.Mix(mixed)
 	}
 	if kernels.quantise != nil {
 		kernels.quantise(mixed, row)
@@ -160,17 +185,23 @@ func (w *Weights) Multiply(y, x View, firstPanel, endPanel int, scratch *Scratch
 	if x.Rows == 0 {
 		return
 	}
-	run, words, width := w.set.floatPanel, w.steps, w.set.width
+	width := w.set.width
+	run := w.set.floatPanel
+	words := w.steps
 	if w.Int8 {
-		run, words = w.set.int8Panel, words+1
+		run = w.set.int8Panel
+		words++ // the row's scale
 	}
-	left, aheadStep := x.Part(0, x.Rows, 0, words).Data, min(64, 1+4*width*5/x.Rows) // about one panel in all
+	left := x.Part(0, x.Rows, 0, words).Data
+	aheadStep := min(64, 1+4*width*5/x.Rows) // so that about one panel is prefetched in all
 	for p := firstPanel; p < endPanel; p++ {
-		panel, col := w.panel(p), p*width
+		panel := w.panel(p)
+		col := p * width
 		if col+width <= y.Cols {
 			run(x.Rows, left, 4*x.Stride, panel, w.steps, y.Part(0, x.Rows, col, width).Data, 4*y.Stride, aheadStep)
 			continue
 		}
+		// y is too narrow for the whole of this panel.
 		scratch.edge = Resize(scratch.edge, x.Rows*width)
 		run(x.Rows, left, 4*x.Stride, panel, w.steps, scratch.edge, 4*width, 0)
 		for i := range x.Rows {

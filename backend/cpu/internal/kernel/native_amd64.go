@@ -6,9 +6,17 @@ func native() (sets []*Set) {
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
 		return nil
 	}
-	rows := rowKernels{addAVX2, geluAVX2, sigmoidAVX2, softmaxAVX2, layerNormAVX2, quantiseAVX2, mixAVX2}
-	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512VNNI {
-		sets = append(sets, &Set{"avx512", 32, 128, floatPanelAVX512, int8PanelAVX512, rows})
+	rows := rowKernels{
+		add:       addAVX2,
+		gelu:      geluAVX2,
+		sigmoid:   sigmoidAVX2,
+		softmax:   softmaxAVX2,
+		layerNorm: layerNormAVX2,
+		quantise:  quantiseAVX2,
+		mix:       mixAVX2,
 	}
-	return append(sets, &Set{"avx2", 16, 128, floatPanelAVX2, int8PanelAVX2, rows})
+	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512VNNI {
+		sets = append(sets, &Set{Name: "avx512", width: 32, byteOffset: 128, floatPanel: floatPanelAVX512, int8Panel: int8PanelAVX512, rowKernels: rows})
+	}
+	return append(sets, &Set{Name: "avx2", width: 16, byteOffset: 128, floatPanel: floatPanelAVX2, int8Panel: int8PanelAVX2, rowKernels: rows})
 }

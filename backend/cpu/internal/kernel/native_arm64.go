@@ -7,7 +7,16 @@ import (
 )
 
 func native() []*Set {
-	set := &Set{"neon", 16, 0, floatPanelNEON, nil, rowKernels{addNEON, geluNEON, sigmoidNEON, softmaxNEON, layerNormNEON, quantiseNEON, mixNEON}}
+	rows := rowKernels{
+		add:       addNEON,
+		gelu:      geluNEON,
+		sigmoid:   sigmoidNEON,
+		softmax:   softmaxNEON,
+		layerNorm: layerNormNEON,
+		quantise:  quantiseNEON,
+		mix:       mixNEON,
+	}
+	set := &Set{Name: "neon", width: 16, floatPanel: floatPanelNEON, rowKernels: rows}
 	if cpu.ARM64.HasASIMDDP || runtime.GOOS == "darwin" { // every Mac has the dot product
 		set.int8Panel = int8PanelNEON
 	}

@@ -10,8 +10,11 @@ const plainWidth = 4
 
 // plain runs anywhere, and is what the assembly is tested against.
 var plain = &Set{
-	Name: "go", width: plainWidth, floatPanel: floatPanelGo, int8Panel: int8PanelGo,
-	rowKernels: rowKernels{addGo, geluGo, sigmoidGo, softmaxGo, layerNormGo, nil, nil},
+	Name:       "go",
+	width:      plainWidth,
+	floatPanel: floatPanelGo,
+	int8Panel:  int8PanelGo,
+	rowKernels: rowKernels{add: addGo, gelu: geluGo, sigmoid: sigmoidGo, softmax: softmaxGo, layerNorm: layerNormGo},
 }
 
 func asBytes(words []float32) []int8 {
@@ -23,9 +26,13 @@ func floatPanelGo(rows int, x []float32, xStride int, panel []float32, steps int
 		var a, b, c, d float32
 		for k, v := range x[row*xStride/4:][:steps] {
 			w := (*[plainWidth]float32)(panel[(header+k)*plainWidth:])
-			a, b, c, d = a+v*w[0], b+v*w[1], c+v*w[2], d+v*w[3]
+			a += v * w[0]
+			b += v * w[1]
+			c += v * w[2]
+			d += v * w[3]
 		}
-		*(*[plainWidth]float32)(y[row*yStride/4:]) = [...]float32{a + panel[0], b + panel[1], c + panel[2], d + panel[3]}
+		out := (*[plainWidth]float32)(y[row*yStride/4:])
+		*out = [...]float32{a + panel[0], b + panel[1], c + panel[2], d + panel[3]}
 	}
 }
 
@@ -33,14 +40,15 @@ func int8PanelGo(rows int, x []float32, xStride int, panel []float32, steps int,
 	weights := asBytes(panel[header*plainWidth:])
 	for row := range rows {
 		words := x[row*xStride/4:]
-		bytes, step := asBytes(words[:steps]), words[steps]
+		bytes := asBytes(words[:steps])
+		rowScale := words[steps]
 		for column := range plainWidth {
 			var total int32
 			for k := range steps {
 				v, w := (*[4]int8)(bytes[4*k:]), (*[4]int8)(weights[4*(k*plainWidth+column):])
 				total += int32(v[0])*int32(w[0]) + int32(v[1])*int32(w[1]) + int32(v[2])*int32(w[2]) + int32(v[3])*int32(w[3])
 			}
-			y[row*yStride/4+column] = panel[column] + float32(total)*panel[plainWidth+column]*step
+			y[row*yStride/4+column] = panel[biasLine*plainWidth+column] + float32(total)*panel[scaleLine*plainWidth+column]*rowScale
 		}
 	}
 }
@@ -64,10 +72,11 @@ func sigmoidGo(x []float32) {
 }
 
 func softmaxGo(x []float32, scale float32) {
-	highest, total := float32(-math.MaxFloat32), float32(0)
+	highest := float32(-math.MaxFloat32)
 	for _, v := range x {
 		highest = max(highest, v)
 	}
+	var total float32
 	for i, v := range x {
 		x[i] = float32(math.Exp(float64((v - highest) * scale)))
 		total += x[i]
@@ -77,23 +86,24 @@ func softmaxGo(x []float32, scale float32) {
 	}
 }
 
-func layerNormGo(x, weight, bias, y []float32, epsilon, share float32) {
+func layerNormGo(x, weight, bias, y []float32, epsilon, perValue float32) {
 	var mean, squares float32
 	for _, v := range x {
 		mean += v
 	}
-	mean *= share
+	mean *= perValue
 	for _, v := range x {
 		squares += (v - mean) * (v - mean)
 	}
-	scale := float32(1 / math.Sqrt(float64(squares*share+epsilon)))
+	scale := float32(1 / math.Sqrt(float64(squares*perValue+epsilon)))
 	for i, v := range x {
 		y[i] = (v-mean)*scale*weight[i] + bias[i]
 	}
 }
 
 func quantiseGo(x, words []float32, offset int) {
-	highest, bytes := max(slices.Max(x), -slices.Min(x), 0x1p-100), asBytes(words)
+	highest := max(slices.Max(x), -slices.Min(x), 0x1p-100)
+	bytes := asBytes(words)
 	for i, v := range x {
 		bytes[i] = int8(int(math.RoundToEven(float64(v*(127/highest)))) + offset)
 	}
