@@ -34,7 +34,7 @@ const FirstPosition = 2
 
 const (
 	embeddingName = "model.shared.weight"
-	epsilon       = 1e-5
+	bartEpsilon   = 1e-5
 )
 
 // Embedding is the table of token vectors, which the encoder, the decoder and the
@@ -54,9 +54,9 @@ func (m BART) Embed(s Scope, ids graph.Value) graph.Value {
 func (m BART) Encode(s Scope, in Sequence) Sequence {
 	s = s.In("model.encoder")
 	self := graph.Attention{Queries: in.Segments, Keys: in.Segments, Heads: m.EncoderHeads, Dropout: m.AttentionDropout}
-	x := m.place(s, in)
+	x := m.addPositions(s, in)
 	for i := range m.EncoderLayers {
-		layer := block{s.In("layers.%d", i), m.Dropout, epsilon}
+		layer := block{Scope: s.In("layers.%d", i), dropout: m.Dropout, epsilon: bartEpsilon}
 		x = layer.attend(bartAttention("self_attn"), x, x, self)
 		x = layer.feedForward(bartFeedForward, x, m.EncoderInner, m.ActivationDropout)
 	}
@@ -69,10 +69,11 @@ func (m BART) Decode(s Scope, in, encoded Sequence) graph.Value {
 	s = s.In("model.decoder")
 	cross := graph.Attention{Queries: in.Segments, Keys: encoded.Segments, Heads: m.DecoderHeads, Dropout: m.AttentionDropout}
 	self := cross
-	self.Keys, self.Causal = in.Segments, true
-	x := m.place(s, in)
+	self.Keys = in.Segments
+	self.Causal = true
+	x := m.addPositions(s, in)
 	for i := range m.DecoderLayers {
-		layer := block{s.In("layers.%d", i), m.Dropout, epsilon}
+		layer := block{Scope: s.In("layers.%d", i), dropout: m.Dropout, epsilon: bartEpsilon}
 		x = layer.attend(bartAttention("self_attn"), x, x, self)
 		x = layer.attend(bartAttention("encoder_attn"), x, encoded.Rows, cross)
 		x = layer.feedForward(bartFeedForward, x, m.DecoderInner, m.ActivationDropout)
@@ -80,21 +81,28 @@ func (m BART) Decode(s Scope, in, encoded Sequence) graph.Value {
 	return x
 }
 
-func (m BART) place(s Scope, in Sequence) graph.Value {
-	table := s.Param(s.prefix+"embed_positions.weight", FirstPosition+m.Positions, m.Width)
-	return s.In("layernorm_embedding").LayerNorm(in.Rows.Add(table.Select(in.Positions)), epsilon).Dropout(m.Dropout)
+func (m BART) addPositions(s Scope, in Sequence) graph.Value {
+	table := s.In("embed_positions").Table(FirstPosition+m.Positions, m.Width)
+	x := in.Rows.Add(table.Select(in.Positions))
+	return s.In("layernorm_embedding").LayerNorm(x, bartEpsilon).Dropout(m.Dropout)
 }
 
 func bartAttention(name string) attentionNames {
-	return attentionNames{name + ".q_proj", name + ".k_proj", name + ".v_proj", name + ".out_proj", name + "_layer_norm"}
+	return attentionNames{
+		query: name + ".q_proj",
+		key:   name + ".k_proj",
+		value: name + ".v_proj",
+		out:   name + ".out_proj",
+		norm:  name + "_layer_norm",
+	}
 }
 
-var bartFeedForward = feedForwardNames{"fc1", "fc2", "final_layer_norm"}
+var bartFeedForward = feedForwardNames{in: "fc1", out: "fc2", norm: "final_layer_norm"}
 
 // ReadBART reads config.json.
 func ReadBART(files fs.FS) (BART, error) {
 	m := BART{Activation: "gelu", Dropout: 0.1, Positions: 1024}
-	if err := folder.ReadJSON(files, "config.json", &m); err != nil {
+	if err := folder.ReadJSON(files, configFile, &m); err != nil {
 		return m, err
 	}
 	switch {
@@ -102,8 +110,9 @@ func ReadBART(files fs.FS) (BART, error) {
 		return m, fmt.Errorf("config.json describes a model of type %q: use a BART, such as facebook/bart-large", m.Type)
 	case m.Activation != "gelu":
 		return m, fmt.Errorf("config.json asks for the activation %q: use a BART with gelu", m.Activation)
-	case min(m.Vocabulary, m.Width, m.EncoderLayers, m.DecoderLayers) < 1 || m.Width%2 != 0 ||
-		m.Width > maxWidth || max(m.EncoderLayers, m.DecoderLayers) > maxLayers:
+	case min(m.Vocabulary, m.Width, m.EncoderLayers, m.DecoderLayers) < 1 || m.Width%2 != 0:
+		return m, errSizes
+	case m.Width > maxWidth || max(m.EncoderLayers, m.DecoderLayers) > maxLayers:
 		return m, errSizes
 	}
 	return m, nil

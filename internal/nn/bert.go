@@ -60,10 +60,28 @@ func readBERTSettings(files fs.FS) (bert, error) {
 }
 
 func (m bert) encode(s Scope, c Config, in tokenInput) graph.Value {
+	return m.stack(s, c, in, m.attention(c, in), allRows)
+}
+
+func (m bert) classify(s Scope, c Config, in tokenInput, labels int) graph.Value {
+	first := m.stack(s, c, in, m.attention(c, in), in.firsts)
+	pooled := s.In("pooler.dense").Linear(first, c.Width).Tanh()
+	return s.In("classifier").Linear(pooled.Dropout(m.Dropout), labels)
+}
+
+func (m bert) attention(c Config, in tokenInput) graph.Attention {
+	return graph.Attention{Queries: in.segments, Keys: in.segments, Heads: c.Heads, Dropout: m.AttentionDropout}
+}
+
+// stack returns the last layer's states at some rows. A head that reads only the first token
+// thus saves three quarters of that layer.
+func (m bert) stack(s Scope, c Config, in tokenInput, self graph.Attention, rows graph.Value) graph.Value {
 	x := m.embed(s, c, in)
-	self := graph.Attention{Queries: in.segments, Keys: in.segments, Heads: c.Heads, Dropout: m.AttentionDropout}
 	for i := range c.Layers {
 		layer := block{Scope: s.In("%s.%d", m.names.layers, i), dropout: m.Dropout, epsilon: m.Epsilon}
+		if i == c.Layers-1 {
+			layer.rows = rows
+		}
 		x = layer.attend(m.names.attention, x, x, self)
 		x = layer.feedForward(m.names.feedForward, x, c.Inner, 0)
 	}
@@ -82,7 +100,7 @@ func (m bert) embed(s Scope, c Config, in tokenInput) graph.Value {
 }
 
 // checkpointWeights also knows the names that old checkpoints have for a layer norm's weights.
-func (m bert) checkpointWeights(_ Config, w graph.Weights) graph.Weights {
+func (m bert) checkpointWeights(w graph.Weights) graph.Weights {
 	oldNames := strings.NewReplacer("LayerNorm.weight", "LayerNorm.gamma", "LayerNorm.bias", "LayerNorm.beta")
 	prefix := m.names.model + "."
 	return aliased(w, func(name string) []string {

@@ -3,6 +3,7 @@ package nn
 import (
 	"io/fs"
 
+	"github.com/erc/erc/backend/graph"
 	"github.com/erc/erc/internal/folder"
 )
 
@@ -52,4 +53,10 @@ func readDistilBERT(files fs.FS, c *Config) (architecture, error) {
 		feedForward: feedForwardNames{in: "ffn.lin1", out: "ffn.lin2", norm: "output_layer_norm"},
 	}
 	return distilBERT{bert: m}, nil
+}
+
+func (m distilBERT) classify(s Scope, c Config, in tokenInput, labels int) graph.Value {
+	first := m.stack(s, c, in, m.attention(c, in), in.firsts)
+	hidden := s.In("pre_classifier").Linear(first, c.Width).ReLU()
+	return s.In("classifier").Linear(hidden.Dropout(m.Dropout), labels)
 }

@@ -12,8 +12,10 @@ import (
 type architecture interface {
 	// encode returns the last layer's state at every token: [tokens, width].
 	encode(s Scope, c Config, in tokenInput) graph.Value
+	// classify is transformers' ForSequenceClassification, the encoder included: [sequences, labels].
+	classify(s Scope, c Config, in tokenInput, labels int) graph.Value
 	// checkpointWeights finds the parameters in a Hugging Face checkpoint.
-	checkpointWeights(c Config, w graph.Weights) graph.Weights
+	checkpointWeights(w graph.Weights) graph.Weights
 }
 
 // An Encoder is a pretrained text encoder of any known architecture, with its tokenizer.
@@ -53,24 +55,34 @@ func (e Encoder) Encode(s Scope, name string) graph.Value {
 	return e.architecture.encode(s, e.Config, declareTokens(s, name))
 }
 
-// Weights finds the encoder's parameters in a checkpoint, whatever task it was saved for,
+// Classify returns a row of logits for each sequence of the input called name. It uses the
+// head that a checkpoint for sequence classification has.
+func (e Encoder) Classify(s Scope, name string, labels int) graph.Value {
+	return e.architecture.classify(s, e.Config, declareTokens(s, name), labels)
+}
+
+// Weights finds the parameters in a checkpoint, whatever task it was saved for,
 // or in a file that erc wrote.
 func (e Encoder) Weights(w graph.Weights) graph.Weights {
-	return e.architecture.checkpointWeights(e.Config, w)
+	return e.architecture.checkpointWeights(w)
 }
 
 // A tokenInput is the inputs that [Encoder.Feed] sets. A program keeps only those that it reads.
 type tokenInput struct {
 	ids, positions, types graph.Value // an index for each token
 	segments              graph.Value
+	firsts                graph.Value // the row of each sequence's first token
+	meanWeights           graph.Value // [tokens, 1]: one over the length of the token's sequence
 }
 
 func declareTokens(s Scope, name string) tokenInput {
 	return tokenInput{
-		ids:       s.Indices(name + ".ids"),
-		types:     s.Indices(name + ".types"),
-		positions: s.Indices(name + ".positions"),
-		segments:  s.Segments(name + ".segments"),
+		ids:         s.Indices(name + ".ids"),
+		types:       s.Indices(name + ".types"),
+		positions:   s.Indices(name + ".positions"),
+		segments:    s.Segments(name + ".segments"),
+		firsts:      s.Indices(name + ".firsts"),
+		meanWeights: s.Floats(name+".mean", 1),
 	}
 }
 
@@ -79,13 +91,21 @@ func declareTokens(s Scope, name string) tokenInput {
 func (e Encoder) Feed(in graph.Inputs, name string, sequences [][]int32) graph.Segments {
 	p := Packer{FirstPosition: e.firstPosition}
 	var framed []int32
+	var firsts graph.Indices
+	var meanWeights []float32
 	for _, ids := range sequences {
 		framed = append(framed[:0], e.Tokenizer.Start)
 		framed = append(framed, ids...)
 		framed = append(framed, e.Tokenizer.End)
-		p.Add(framed)
+		first := p.Add(framed)
+		firsts = append(firsts, int32(first))
+		for range framed {
+			meanWeights = append(meanWeights, 1/float32(len(framed)))
+		}
 	}
 	p.Feed(in, name)
 	in[name+".types"] = make(graph.Indices, len(p.IDs))
+	in[name+".firsts"] = firsts
+	in[name+".mean"] = graph.Matrix(meanWeights, 1)
 	return p.Segments
 }

@@ -2,13 +2,16 @@ package nn
 
 import "github.com/erc/erc/backend/graph"
 
-// NewHistory is MPLP's history module, eq. 4 to 7. It takes a row for each earlier
-// turn that an [Earlier] feeds, and returns a row for each target, which is zero
-// if it has no such turn, and each turn's weight in it. bias, which is optional, is
-// added to the turns' scores.
+// NewHistory is MPLP's history module, eq. 4 to 7. turns has a row for each earlier turn that
+// an [Earlier] feeds. bias, which is optional, is added to those turns' scores.
+//
+// summary has a row for each target, which is zero if the target has no earlier turn.
+// weights says how much each turn counts in its target's row.
 func (s Scope) NewHistory(turns, bias graph.Value, dropout float64) (summary, weights graph.Value) {
-	segments, d := s.Segments("history.segments"), turns.Cols()
-	same, other := s.Floats("history.same", 1), s.Floats("history.other", 1) // 1 or 0, by speaker
+	d := turns.Cols()
+	segments := s.Segments("history.segments")
+	same := s.Floats("history.same", 1)   // 1 if the target's speaker spoke the turn, or else 0
+	other := s.Floats("history.other", 1) // the opposite
 
 	// Eq. 4 also scores the target, but that term is equal for all turns and cancels.
 	scores := s.In("score").NewProjection(turns, 1)
@@ -35,14 +38,17 @@ func (e *Earlier) Add(n int, sameSpeaker func(turn int) bool) {
 		if sameSpeaker(i) {
 			same = 1
 		}
-		e.same, e.other = append(e.same, same), append(e.other, 1-same)
+		e.same = append(e.same, same)
+		e.other = append(e.other, 1-same)
 	}
 	e.segments = e.segments.Append(n)
 }
 
 // Feed sets the inputs that [Scope.NewHistory] declares.
 func (e *Earlier) Feed(in graph.Inputs) {
-	in["history.same"], in["history.other"], in["history.segments"] = graph.Matrix(e.same, 1), graph.Matrix(e.other, 1), e.segments
+	in["history.same"] = graph.Matrix(e.same, 1)
+	in["history.other"] = graph.Matrix(e.other, 1)
+	in["history.segments"] = e.segments
 }
 
 // NewHead is MPLP's eq. 16 and 17, before the softmax. A linear layer over h joined with

@@ -3,7 +3,6 @@
 package nn
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/erc/erc/backend/graph"
@@ -25,8 +24,19 @@ func (s Scope) In(format string, args ...any) Scope {
 }
 
 // Linear is a pretrained linear layer.
-func (s Scope) Linear(x graph.Value, out int) graph.Value {
-	return x.Linear(s.Param(s.prefix+"weight", out, x.Cols()), s.Param(s.prefix+"bias", out))
+func (s Scope) Linear(x graph.Value, out int) graph.Value { return s.linear(x, out, true) }
+
+func (s Scope) linear(x graph.Value, out int, hasBias bool) graph.Value {
+	weight := s.Param(s.prefix+"weight", out, x.Cols())
+	return x.Linear(weight, s.bias(out, hasBias))
+}
+
+// bias declares a pretrained layer's bias, or returns the zero Value if it has none.
+func (s Scope) bias(width int, hasBias bool) graph.Value {
+	if !hasBias {
+		return graph.Value{}
+	}
+	return s.Param(s.prefix+"bias", width)
 }
 
 // Table is a pretrained embedding table.
@@ -48,7 +58,12 @@ func (s Scope) newWeight(x graph.Value, out int) graph.Value {
 
 // LayerNorm is a pretrained layer norm.
 func (s Scope) LayerNorm(x graph.Value, epsilon float64) graph.Value {
-	return x.LayerNorm(s.Param(s.prefix+"weight", x.Cols()), s.Param(s.prefix+"bias", x.Cols()), epsilon)
+	return s.layerNorm(x, epsilon, true)
+}
+
+func (s Scope) layerNorm(x graph.Value, epsilon float64, hasBias bool) graph.Value {
+	weight := s.Param(s.prefix+"weight", x.Cols())
+	return x.LayerNorm(weight, s.bias(x.Cols(), hasBias), epsilon)
 }
 
 // NewBiLSTM is a stack that starts at random and keeps x's width, with dropout
@@ -58,27 +73,19 @@ func (s Scope) NewBiLSTM(x, segments graph.Value, layers int, dropout float64) g
 	direction := func(suffix string) graph.LSTM {
 		param := func(name string, shape ...int) graph.Value { return s.NewParam(s.prefix+name+suffix, hidden, shape...) }
 		return graph.LSTM{
-			Input: param("weight_ih", 4*hidden, width), InputBias: param("bias_ih", 4*hidden),
-			Hidden: param("weight_hh", 4*hidden, hidden), HiddenBias: param("bias_hh", 4*hidden),
+			Input:      param("weight_ih", 4*hidden, width),
+			InputBias:  param("bias_ih", 4*hidden),
+			Hidden:     param("weight_hh", 4*hidden, hidden),
+			HiddenBias: param("bias_hh", 4*hidden),
 		}
 	}
 	for layer := range layers {
 		if layer > 0 {
 			x = x.Dropout(dropout)
 		}
-		x = x.BiLSTM(segments, direction(fmt.Sprintf("_l%d", layer)), direction(fmt.Sprintf("_l%d_reverse", layer)))
+		forward := direction(fmt.Sprintf("_l%d", layer))
+		backward := direction(fmt.Sprintf("_l%d_reverse", layer))
+		x = x.BiLSTM(segments, forward, backward)
 	}
 	return x
-}
-
-// aliased looks for a weight under each of its names in turn.
-func aliased(w graph.Weights, names func(string) []string) graph.Weights {
-	return graph.WeightsFunc(func(name string) (graph.Tensor, error) {
-		for _, key := range names(name) {
-			if t, err := w.Tensor(key); !errors.Is(err, graph.ErrNoWeight) {
-				return t, err
-			}
-		}
-		return graph.Tensor{}, fmt.Errorf("%w %s: use a whole checkpoint that matches its config.json", graph.ErrNoWeight, name)
-	})
 }

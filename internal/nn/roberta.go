@@ -1,6 +1,10 @@
 package nn
 
-import "io/fs"
+import (
+	"io/fs"
+
+	"github.com/erc/erc/backend/graph"
+)
 
 // XLM-RoBERTa (Conneau et al., 2020) differs from RoBERTa only in its tokenizer.
 func init() {
@@ -19,4 +23,15 @@ func readRoBERTa(files fs.FS, c *Config) (architecture, error) {
 	m.names.model = "roberta"
 	c.firstPosition = m.Padding + 1
 	return roberta{bert: m}, nil
+}
+
+func (m roberta) classify(s Scope, c Config, in tokenInput, labels int) graph.Value {
+	first := m.stack(s, c, in, m.attention(c, in), in.firsts)
+	return robertaHead(s, first, labels, m.Dropout)
+}
+
+// robertaHead takes the state of each sequence's first token.
+func robertaHead(s Scope, first graph.Value, labels int, dropout float64) graph.Value {
+	hidden := s.In("classifier.dense").Linear(first.Dropout(dropout), first.Cols()).Tanh()
+	return s.In("classifier.out_proj").Linear(hidden.Dropout(dropout), labels)
 }
