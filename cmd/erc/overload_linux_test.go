@@ -62,12 +62,14 @@ func overload(b *testing.B, large []byte, requests int) {
 	post := func(body []byte) (status int, took time.Duration) {
 		start := time.Now()
 		response, err := http.Post(url+"/v1/classify", "application/json", bytes.NewReader(body))
-		if !assert.NoError(b, err) {
+		if err != nil {
+			b.Error(err) // not require, since other goroutines call this
 			return 0, 0
 		}
 		defer response.Body.Close()
-		_, err = io.Copy(io.Discard, response.Body)
-		assert.NoError(b, err)
+		if _, err := io.Copy(io.Discard, response.Body); err != nil {
+			b.Error(err)
+		}
 		assert.Contains(b, []int{http.StatusOK, http.StatusServiceUnavailable}, response.StatusCode)
 		return response.StatusCode, time.Since(start)
 	}

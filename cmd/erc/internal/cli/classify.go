@@ -126,12 +126,10 @@ func (c *classifyCommand) classify(ctx context.Context, model *erc.Model, paths 
 func (c *classifyCommand) record(r dataset.Result) error {
 	if r.Err != nil {
 		c.badRows++
-		return nil
+	} else if c.reportPath != "" {
+		return c.reported.add(r)
 	}
-	if c.reportPath == "" {
-		return nil
-	}
-	return c.reported.add(r)
+	return nil
 }
 
 // saveLiveReport saves what a live pipe had answered before Ctrl-C or an error ended it, since
