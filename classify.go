@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"iter"
+
+	"github.com/erc/erc/internal/optional"
 )
 
 // A Result is a conversation with a prediction for each of its utterances.
@@ -20,7 +22,7 @@ const groupSize = 128
 // all earlier ones. It then yields that conversation with a *[ConversationError], and ends.
 func ClassifyEach(ctx context.Context, c Classifier, conversations iter.Seq[Conversation]) iter.Seq2[Result, error] {
 	size := 1
-	if _, bulk := implemented[BulkClassifier](c); bulk {
+	if _, bulk := optional.As[BulkClassifier](c); bulk {
 		size = groupSize
 	}
 	return func(yield func(Result, error) bool) {
@@ -105,7 +107,7 @@ func classifyOne(ctx context.Context, c Classifier, conversation Conversation) (
 
 // classifyAll is classifyOne for several conversations, in one call if c can take that.
 func classifyAll(ctx context.Context, c Classifier, conversations []Conversation) ([][]Prediction, error) {
-	if bulk, ok := implemented[BulkClassifier](c); ok {
+	if bulk, ok := optional.As[BulkClassifier](c); ok {
 		return classifyInBulk(ctx, bulk, conversations)
 	}
 	all := make([][]Prediction, len(conversations))

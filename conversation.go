@@ -11,6 +11,7 @@ import (
 const (
 	MaxUtteranceBytes = 4 << 20   // speaker and text together
 	MaxTurns          = 1_000_000 // in one Conversation; a Session on a Stepper has no limit
+	MaxLabels         = 4096      // different labels in training data
 )
 
 // Check returns [ErrTooLarge] if u is past the limit.

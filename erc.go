@@ -21,7 +21,7 @@ import (
 type Utterance struct {
 	Speaker string    `json:"speaker"`
 	Text    string    `json:"text"`
-	Label   string    `json:"label,omitempty"` // gold; no classifier reads it
+	Label   string    `json:"label,omitempty"` // the true ("gold") label, if known; no classifier reads it
 	ID      string    `json:"id,omitempty"`    // optional, echoed in output
 	Time    time.Time `json:"time,omitzero"`   // optional
 }
@@ -97,7 +97,7 @@ type Classifier interface {
 }
 
 // A Stepper is a classifier that can label one more turn without rereading the
-// conversation.
+// conversation. A [Session] uses it, unless the classifier has it from an embedded field.
 type Stepper interface {
 	// Window is how many earlier turns can change a prediction.
 	Window() int
@@ -117,7 +117,7 @@ type Resumer interface {
 type State any
 
 // A BulkClassifier is faster on many conversations together than on one at a time.
-// [ClassifyEach] makes use of it.
+// [ClassifyEach] uses it, unless the classifier has it from an embedded field.
 type BulkClassifier interface {
 	ClassifyAll(ctx context.Context, cs []Conversation) ([][]Prediction, error)
 }

@@ -10,7 +10,7 @@ import (
 
 // Errors from classifying, which callers can test for with errors.Is.
 var (
-	// ErrTooLarge means that the input is past [MaxUtteranceBytes] or [MaxTurns].
+	// ErrTooLarge means that the input is past [MaxUtteranceBytes], [MaxTurns] or [MaxLabels].
 	ErrTooLarge = errors.New("erc: input too large")
 	// ErrClosed means that the model was closed.
 	ErrClosed = graph.ErrClosed
@@ -32,6 +32,8 @@ var (
 var (
 	// ErrNeedsDev means that the training data is too small to hold dev data out of.
 	ErrNeedsDev = errors.New("no conversation can be held out as dev data without losing a label")
+	// ErrNotLabels means that the labels probably came from the wrong column of a table.
+	ErrNotLabels = errors.New("the labels are nearly all different numbers, so they look like ids or measurements")
 	// ErrCheckpointsInUse means that another run is training with the same checkpoint folder.
 	ErrCheckpointsInUse = errors.New("another run is training there")
 	// ErrDiverged means that the loss stopped being finite. A lower learning rate may help.

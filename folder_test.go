@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/erc/erc"
+	"github.com/erc/erc/dataset"
 	"github.com/erc/erc/internal/fixture"
 )
 
@@ -190,4 +192,22 @@ func TestAnUnknownComputationIsRefused(t *testing.T) {
 	f.Info.Kind = "unheard-of"
 	_, err = erc.Open(t.Context(), saved(t, f))
 	assert.ErrorContains(t, err, "import the package")
+}
+
+// The sample has compact-format1's weights and spells out what format 1 computes, so
+// PyTorch's answers for that folder hold for it too.
+func TestFormat2Opens(t *testing.T) {
+	m, err := erc.Open(t.Context(), fixture.Path("models", "compact-format2"))
+	require.NoError(t, err)
+	defer m.Close()
+	assert.Equal(t, 1, m.Info().Computation.Version)
+	conversations, err := dataset.Read(fixture.Path("parity", "conversations.jsonl"), dataset.Options{})
+	require.NoError(t, err)
+	all, err := m.ClassifyAll(t.Context(), conversations)
+	require.NoError(t, err)
+	fixture.Agree(t, "compact-format1.json", slices.Concat(all...), 1e-4)
+
+	edited := replace(t, fixture.Copy(t, "models", "compact-format2"), "erc.json", `"normalisation": 1`, `"normalisation": 2`)
+	_, err = erc.Open(t.Context(), edited)
+	assert.ErrorContains(t, err, "it has changed since it was saved")
 }

@@ -46,8 +46,8 @@ type IndexSaver interface {
 	IndexFiles() map[string]func(io.Writer) error
 }
 
-// An IndexLoader is a retriever that need not index a corpus twice. Only such a one can
-// serve a folder that was exported without its training text.
+// An IndexLoader is a retriever that need not index a corpus twice. No other retriever
+// can serve a folder that was exported without its training text.
 type IndexLoader interface {
 	// LoadIndex gets the files that an [IndexSaver] from a retriever of this name wrote,
 	// if any. In an exported folder c's utterances have nothing but their labels.

@@ -7,17 +7,10 @@ import (
 	"math"
 )
 
-// Search asks a searcher over size utterances, in one batch if it can take that, and
-// returns an error for any hit that a model could not use.
-func Search(ctx context.Context, s Searcher, size int, queries []Utterance, k int) (results [][]Hit, err error) {
-	if batch, ok := s.(BatchSearcher); ok {
-		results, err = batch.SearchAll(ctx, queries, k)
-	} else {
-		results = make([][]Hit, len(queries))
-		for i := 0; i < len(queries) && err == nil; i++ {
-			results[i], err = s.Search(ctx, queries[i], k)
-		}
-	}
+// Search runs the queries on a searcher whose corpus has size utterances, in one batch if
+// the searcher can take that. It returns an error for any hit that a model could not use.
+func Search(ctx context.Context, s Searcher, size int, queries []Utterance, k int) ([][]Hit, error) {
+	results, err := searchAll(ctx, s, queries, k)
 	if err != nil {
 		return nil, err
 	}
@@ -30,6 +23,21 @@ func Search(ctx context.Context, s Searcher, size int, queries []Utterance, k in
 		}
 	}
 	return results, ctx.Err()
+}
+
+func searchAll(ctx context.Context, s Searcher, queries []Utterance, k int) ([][]Hit, error) {
+	if batch, ok := s.(BatchSearcher); ok {
+		return batch.SearchAll(ctx, queries, k)
+	}
+	results := make([][]Hit, len(queries))
+	for i, query := range queries {
+		hits, err := s.Search(ctx, query, k)
+		if err != nil {
+			return nil, err
+		}
+		results[i] = hits
+	}
+	return results, nil
 }
 
 func checkHits(hits []Hit, size int) error {

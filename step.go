@@ -3,46 +3,14 @@ package erc
 import (
 	"context"
 	"errors"
-	"reflect"
 	"slices"
+
+	"github.com/erc/erc/internal/optional"
 )
-
-// implemented returns c as the optional interface T, unless c may have inherited T's
-// methods from an embedded field. Inherited methods would bypass the Classify of a wrapper
-// that logs or redacts.
-func implemented[T any](c Classifier) (T, bool) {
-	optional, ok := c.(T)
-	if !ok || embeds(reflect.TypeOf(c), reflect.TypeFor[T]()) {
-		var none T
-		return none, false
-	}
-	return optional, true
-}
-
-// embeds reports whether t is a struct, or points to one, with an embedded field that
-// implements the interface.
-func embeds(t, iface reflect.Type) bool {
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	if t.Kind() != reflect.Struct {
-		return false
-	}
-	for i := range t.NumField() {
-		field := t.Field(i)
-		if !field.Anonymous {
-			continue
-		}
-		if field.Type.Implements(iface) || reflect.PointerTo(field.Type).Implements(iface) {
-			return true
-		}
-	}
-	return false
-}
 
 // stepperFor returns c if it can step. Otherwise it returns a stepper that calls Classify.
 func stepperFor(c Classifier) Stepper {
-	if stepper, ok := implemented[Stepper](c); ok {
+	if stepper, ok := optional.As[Stepper](c); ok {
 		return stepper
 	}
 	r := rereader{classifier: c, window: MaxTurns}

@@ -1,6 +1,10 @@
 package erctest
 
-import "github.com/erc/erc"
+import (
+	"slices"
+
+	"github.com/erc/erc"
+)
 
 // chat returns a fresh copy of a conversation in which no two turns are alike.
 func chat() []erc.Utterance {
@@ -16,7 +20,23 @@ func chat() []erc.Utterance {
 	}
 }
 
-// awkward returns turns that must give an answer or an error, and no panic.
+// awkward returns turns that people do send, and that a plug-in may not expect.
 func awkward() []erc.Utterance {
-	return []erc.Utterance{{}, {Text: " \n"}, {Text: "\xff\x00"}, {Text: "😡👍🏽"}, {Speaker: "李", Text: "你好"}, {Text: "</s>[SEP]<mask>"}}
+	return []erc.Utterance{
+		{},
+		{Text: " \n"},
+		{Text: "\xff\x00"},
+		{Text: "😡👍🏽"},
+		{Speaker: "李", Text: "你好"},
+		{Text: "</s>[SEP]<mask>"},
+	}
+}
+
+// withoutLabels returns a copy of the turns that has no gold labels.
+func withoutLabels(turns []erc.Utterance) []erc.Utterance {
+	turns = slices.Clone(turns)
+	for i := range turns {
+		turns[i].Label = ""
+	}
+	return turns
 }

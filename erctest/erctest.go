@@ -26,6 +26,7 @@ func report(t testing.TB, checks []check) {
 	}
 }
 
+// guarded turns a panic in f into an error.
 func guarded(f func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -51,6 +52,7 @@ func together(f func(caller int) error) error {
 	return nil
 }
 
+// expect returns the formatted error unless ok is true.
 func expect(ok bool, format string, args ...any) error {
 	if ok {
 		return nil
@@ -58,10 +60,12 @@ func expect(ok bool, format string, args ...any) error {
 	return fmt.Errorf(format, args...)
 }
 
+// expectError returns an error unless err is, or wraps, want.
 func expectError(err, want error) error {
 	return expect(errors.Is(err, want), "got the error %v, want %v", err, want)
 }
 
+// cancelled returns a context that has already ended.
 func cancelled(ctx context.Context) context.Context {
 	ctx, cancel := context.WithCancel(ctx)
 	cancel()

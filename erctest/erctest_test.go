@@ -2,13 +2,17 @@ package erctest_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"math"
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/cpu"
@@ -170,6 +174,93 @@ func (f forgetful) Step(ctx context.Context, _ erc.State, u erc.Utterance) (erc.
 	return all[0], nil, err
 }
 
+// asciiOnly refuses much of what people write.
+type asciiOnly struct{ faultyClassifier }
+
+func (a asciiOnly) Classify(ctx context.Context, c erc.Conversation) ([]erc.Prediction, error) {
+	for _, u := range c.Utterances {
+		if strings.ContainsFunc(u.Text, func(r rune) bool { return r > unicode.MaxASCII }) {
+			return nil, errors.ErrUnsupported
+		}
+	}
+	return a.faultyClassifier.Classify(ctx, c)
+}
+
+// A faultyStepper's state points to the turn before.
+type faultyStepper struct {
+	faultyClassifier
+	changesState, ignoresContext, resumesBlank bool
+}
+
+func (faultyStepper) Window() int { return 1 }
+
+func (f faultyStepper) Step(ctx context.Context, s erc.State, u erc.Utterance) (erc.Prediction, erc.State, error) {
+	turns := []erc.Utterance{u}
+	if before, ok := s.(*erc.Utterance); ok {
+		turns = []erc.Utterance{*before, u}
+		if f.changesState {
+			*before = u
+		}
+	}
+	if f.ignoresContext {
+		ctx = context.WithoutCancel(ctx)
+	}
+	all, err := f.Classify(ctx, erc.Conversation{Utterances: turns})
+	return all[len(all)-1], &u, err
+}
+
+func (f faultyStepper) Resume(_ context.Context, earlier []erc.Utterance) (erc.State, error) {
+	if f.resumesBlank || len(earlier) == 0 {
+		return nil, nil
+	}
+	return new(earlier[len(earlier)-1]), nil
+}
+
+// failingInBulk works one conversation at a time, which hides its fault from ClassifyEach.
+type failingInBulk struct{ faultyClassifier }
+
+func (failingInBulk) ClassifyAll(context.Context, []erc.Conversation) ([][]erc.Prediction, error) {
+	return nil, errors.ErrUnsupported
+}
+
+// multiLabel gives every turn these independent probabilities.
+type multiLabel struct {
+	faultyClassifier
+	loud, quiet float64
+}
+
+func (m multiLabel) Classify(ctx context.Context, c erc.Conversation) ([]erc.Prediction, error) {
+	all, err := m.faultyClassifier.Classify(ctx, c)
+	for i := range all {
+		all[i].Independent = []erc.Score{{Label: "loud", Probability: m.loud}, {Label: "quiet", Probability: m.quiet}}
+	}
+	return all, err
+}
+
+// shortening changes the answers of the model whose Step and ClassifyAll it inherits.
+type shortening struct{ *erc.Model }
+
+func (s shortening) Classify(ctx context.Context, c erc.Conversation) ([]erc.Prediction, error) {
+	c.Utterances = slices.Clone(c.Utterances)
+	for i, u := range c.Utterances {
+		c.Utterances[i].Text, _, _ = strings.Cut(u.Text, " ")
+	}
+	return s.Model.Classify(ctx, c)
+}
+
+// handle puts a classifier behind an *erc.Model.
+func handle(t *testing.T, c erc.Classifier) *erc.Model {
+	t.Helper()
+	erc.Register(erc.Kind{Name: "faulty", Open: func(context.Context, fs.FS, erc.Info, erc.Options) (erc.Classifier, error) {
+		return c, nil
+	}})
+	dir := t.TempDir()
+	require.NoError(t, erc.Folder{Info: erc.Info{Kind: "faulty", Labels: c.Labels()}}.Save(t.Context(), dir, false))
+	m, err := erc.Open(t.Context(), dir)
+	require.NoError(t, err)
+	return m
+}
+
 func TestTheClassifierSuiteFindsFaults(t *testing.T) {
 	by := func(text string) float64 { return 0.5 + float64(len(text))/100 }
 	sound := faultyClassifier(func(turns []erc.Utterance, i int) float64 { return by(turns[max(0, i-1)].Text) })
@@ -180,7 +271,22 @@ func TestTheClassifierSuiteFindsFaults(t *testing.T) {
 		"gold labels":          faultyClassifier(func(turns []erc.Utterance, i int) float64 { return by(turns[i].Label) }),
 		"not in order":         faultyClassifier(func([]erc.Utterance, int) float64 { return 0.1 }),
 		"awkward input: panic": faultyClassifier(func(turns []erc.Utterance, i int) float64 { return by(turns[i].Text[:5]) }),
+
+		`awkward input: "\U0001f621`:    asciiOnly{sound},
+		"stepping twice from one state": faultyStepper{faultyClassifier: sound, changesState: true},
+		"cancelling: Step":              faultyStepper{faultyClassifier: sound, ignoresContext: true},
+		"sessions: starting after":      faultyStepper{faultyClassifier: sound, resumesBlank: true},
+		"bulk: unsupported":             failingInBulk{sound},
+		"independent probabilities":     multiLabel{faultyClassifier: sound, loud: 1.5, quiet: 0.5},
 	} {
 		finds(t, erctest.Classifier, want, c)
+		finds[erc.Classifier](t, erctest.Classifier, want, handle(t, c))
+	}
+	for _, c := range []erc.Classifier{
+		faultyStepper{faultyClassifier: sound},
+		multiLabel{faultyClassifier: sound, loud: 0.9, quiet: 0.8},
+		shortening{handle(t, faultyStepper{faultyClassifier: sound})},
+	} {
+		finds(t, erctest.Classifier, "", c)
 	}
 }

@@ -20,19 +20,21 @@ import (
 // optional interfaces that r and its searcher have.
 func Retriever(t testing.TB, r erc.Retriever) {
 	t.Helper()
-	s := &retrieverSuite{retriever: r, corpus: erc.Corpus{Digest: "erctest", Utterances: chat()}, queries: chat()}
-	for i := range s.queries {
-		s.queries[i].Label = ""
+	s := &retrieverSuite{
+		retriever: r,
+		corpus:    erc.Corpus{Digest: "erctest", Utterances: chat()},
+		queries:   withoutLabels(chat()),
 	}
-	if report(t, []check{{"indexing", s.index}}); s.searcher == nil {
+	report(t, []check{{name: "indexing", run: s.index}})
+	if s.searcher == nil {
 		return
 	}
 	report(t, []check{
-		{"hits", s.hits}, {"batches", s.batches}, {"saving", s.saving},
-		{"concurrent searches", func(ctx context.Context) error {
-			return together(func(int) error { return s.same(ctx, erc.SearchFunc(s.searcher.Search)) })
-		}},
-		{"closing", func(context.Context) error { return closeIfAble(s.searcher) }},
+		{name: "hits", run: s.hits},
+		{name: "batches", run: s.batches},
+		{name: "saving", run: s.saving},
+		{name: "concurrent searches", run: s.concurrent},
+		{name: "closing", run: func(context.Context) error { return closeIfAble(s.searcher) }},
 	})
 }
 
@@ -44,7 +46,11 @@ type retrieverSuite struct {
 	want      [][]erc.Hit // from one search at a time
 }
 
+// top is how many hits most checks ask for.
 const top = 3
+
+// oneByOne hides a searcher's SearchAll.
+func oneByOne(s erc.Searcher) erc.Searcher { return erc.SearchFunc(s.Search) }
 
 func (s *retrieverSuite) search(ctx context.Context, searcher erc.Searcher, queries []erc.Utterance, k int) ([][]erc.Hit, error) {
 	return erc.Search(ctx, searcher, len(s.corpus.Utterances), queries, k)
@@ -53,14 +59,21 @@ func (s *retrieverSuite) search(ctx context.Context, searcher erc.Searcher, quer
 func (s *retrieverSuite) index(ctx context.Context) error {
 	name := s.retriever.Name()
 	searcher, err := s.retriever.Index(ctx, s.corpus)
-	if err != nil || searcher == nil {
-		return cmp.Or(err, errors.New("it gave no searcher"))
+	if err != nil {
+		return err
+	}
+	if searcher == nil {
+		return errors.New("it gave no searcher")
 	}
 	s.searcher = searcher
-	s.want, err = s.search(ctx, erc.SearchFunc(searcher.Search), s.queries, top)
-	return errors.Join(err,
-		expect(name != "" && name == s.retriever.Name(), "its name is empty or changes"),
-		expect(slices.Equal(s.corpus.Utterances, chat()), "it changed the corpus"))
+	s.want, err = s.search(ctx, oneByOne(searcher), s.queries, top)
+	if err != nil {
+		return err
+	}
+	if name == "" || name != s.retriever.Name() {
+		return errors.New("its name is empty or changes")
+	}
+	return expect(slices.Equal(s.corpus.Utterances, chat()), "it changed the corpus")
 }
 
 func (s *retrieverSuite) hits(ctx context.Context) error {
@@ -83,16 +96,29 @@ func (s *retrieverSuite) hits(ctx context.Context) error {
 	return nil
 }
 
-// same compares scores by rank, since rounding may swap hits that tie.
+// same checks that a searcher gives the hits that the first searches did. It compares
+// scores by rank, since rounding may swap hits that tie.
 func (s *retrieverSuite) same(ctx context.Context, searcher erc.Searcher) error {
 	results, err := s.search(ctx, searcher, s.queries, top)
-	near := func(a, b erc.Hit) bool { return math.Abs(a.Score-b.Score) <= 1e-4*max(1, math.Abs(a.Score)) }
-	return cmp.Or(err, expect(slices.EqualFunc(results, s.want, func(a, b []erc.Hit) bool { return slices.EqualFunc(a, b, near) }),
-		"the hits were %v and are now %v", s.want, results))
+	if err != nil {
+		return err
+	}
+	return expect(slices.EqualFunc(results, s.want, sameScores), "the hits were %v and are now %v", s.want, results)
+}
+
+func sameScores(a, b []erc.Hit) bool {
+	return slices.EqualFunc(a, b, func(a, b erc.Hit) bool {
+		return math.Abs(a.Score-b.Score) <= 1e-4*max(1, math.Abs(a.Score))
+	})
 }
 
 func (s *retrieverSuite) batches(ctx context.Context) error { return s.same(ctx, s.searcher) }
 
+func (s *retrieverSuite) concurrent(ctx context.Context) error {
+	return together(func(int) error { return s.same(ctx, oneByOne(s.searcher)) })
+}
+
+// saving checks that an index loads from its files alone, as it must in an exported folder.
 func (s *retrieverSuite) saving(ctx context.Context) error {
 	loader, loads := s.retriever.(erc.IndexLoader)
 	saver, saves := s.searcher.(erc.IndexSaver)
@@ -117,7 +143,8 @@ func (s *retrieverSuite) saving(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(s.same(ctx, loaded), closeIfAble(loaded))
+	err = s.same(ctx, loaded)
+	return errors.Join(err, closeIfAble(loaded))
 }
 
 func closeIfAble(s erc.Searcher) error {

@@ -8,7 +8,7 @@ import (
 // An Interval is the lower and upper end of a 95% confidence interval.
 type Interval [2]float64
 
-// Intervals go with [Figures].
+// Intervals has an interval for each of the [Figures].
 type Intervals struct {
 	Accuracy   Interval `json:"accuracy"`
 	WeightedF1 Interval `json:"weighted_f1"`
@@ -19,7 +19,7 @@ type Intervals struct {
 	PerLabel map[string]LabelIntervals `json:"per_label"`
 }
 
-// LabelIntervals go with [LabelFigures].
+// LabelIntervals has an interval for each of the [LabelFigures].
 type LabelIntervals struct {
 	Precision Interval `json:"precision"`
 	Recall    Interval `json:"recall"`
@@ -36,17 +36,20 @@ func Bootstrap(conversations [][]Outcome, exclude ...string) (*Intervals, error)
 	if err != nil {
 		return nil, err
 	}
-	var groups [][]row
+	var groups [][]row // the rows of each conversation
+	rest := t.rows
 	for _, c := range conversations {
 		if len(c) > 0 {
-			groups, t.rows = append(groups, t.rows[:len(c)]), t.rows[len(c):]
+			groups = append(groups, rest[:len(c)])
+			rest = rest[len(c):]
 		}
 	}
 	if len(groups) < 2 {
 		return nil, nil
 	}
 	random := rand.New(rand.NewPCG(1, 1))
-	samples, tallies := make([]Figures, resamples), make([]*tally, resamples)
+	samples := make([]Figures, resamples)
+	tallies := make([]*tally, resamples)
 	for i := range samples {
 		tallies[i] = t.newTally()
 		for range groups {
@@ -55,27 +58,33 @@ func Bootstrap(conversations [][]Outcome, exclude ...string) (*Intervals, error)
 		samples[i] = tallies[i].figures(t.excluded)
 	}
 	all := &Intervals{
-		Accuracy:   middle(samples, func(f Figures) float64 { return f.Accuracy }),
-		WeightedF1: middle(samples, func(f Figures) float64 { return f.WeightedF1 }),
-		MicroF1:    middle(samples, func(f Figures) float64 { return f.MicroF1 }),
-		MacroF1:    middle(samples, func(f Figures) float64 { return f.MacroF1 }),
-		ECE:        middle(samples, func(f Figures) float64 { return f.ECE }),
+		Accuracy:   middle95(samples, func(f Figures) float64 { return f.Accuracy }),
+		WeightedF1: middle95(samples, func(f Figures) float64 { return f.WeightedF1 }),
+		MicroF1:    middle95(samples, func(f Figures) float64 { return f.MicroF1 }),
+		MacroF1:    middle95(samples, func(f Figures) float64 { return f.MacroF1 }),
+		ECE:        middle95(samples, func(f Figures) float64 { return f.ECE }),
 		PerLabel:   map[string]LabelIntervals{},
 	}
 	for i, label := range t.labels {
-		of := func(figure func(count) float64) Interval {
-			return middle(tallies, func(t *tally) float64 { return figure(t.labels[i]) })
+		interval := func(figure func(count) float64) Interval {
+			return middle95(tallies, func(t *tally) float64 { return figure(t.labels[i]) })
 		}
-		all.PerLabel[label] = LabelIntervals{of(count.precision), of(count.recall), of(count.f1)}
+		all.PerLabel[label] = LabelIntervals{
+			Precision: interval(count.precision),
+			Recall:    interval(count.recall),
+			F1:        interval(count.f1),
+		}
 	}
 	return all, nil
 }
 
-func middle[T any](samples []T, figure func(T) float64) Interval {
+// middle95 returns the range that holds the middle 95% of a figure's values.
+func middle95[T any](samples []T, figure func(T) float64) Interval {
 	values := make([]float64, len(samples))
 	for i, sample := range samples {
 		values[i] = figure(sample)
 	}
 	slices.Sort(values)
-	return Interval{values[resamples/40], values[resamples-1-resamples/40]}
+	tail := len(values) / 40 // 2.5% at each end
+	return Interval{values[tail], values[len(values)-1-tail]}
 }

@@ -1,12 +1,9 @@
 package metrics
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"iter"
 	"maps"
 	"slices"
 
@@ -20,13 +17,14 @@ type Options struct {
 	Progress func(erc.Progress) // optional
 }
 
-// An Evaluation is a report, with two reasons that it may mislead, and what lies behind it.
+// An Evaluation is a classifier's report, with the details behind it.
 type Evaluation struct {
 	Report
 	// Unknown counts the gold labels that the classifier cannot give. They are scored
 	// as mistakes.
 	Unknown map[string]int `json:"unknown_labels,omitempty"`
-	// TrainedOn counts the conversations that an [erc.Model] was trained on.
+	// TrainedOn counts the conversations that the model was trained on, which flatter it.
+	// It is 0 for a classifier that has no TrainedOn method, as [erc.Model] has.
 	TrainedOn int `json:"conversations_in_training"`
 
 	Calibration []Bin     `json:"calibration"`
@@ -40,91 +38,97 @@ func Evaluate(ctx context.Context, c erc.Classifier, conversations []erc.Convers
 	if err != nil {
 		return nil, err
 	}
-	e := &Evaluation{Unknown: unknown}
-	if model, ok := c.(interface{ TrainedOn(erc.Conversation) bool }); ok {
-		for _, conversation := range conversations {
-			if model.TrainedOn(conversation) {
-				e.TrainedOn++
-			}
-		}
-	}
-	outcomes, err := o.classify(ctx, c, conversations, func(r erc.Result) { e.Mistakes = o.mistakes(e.Mistakes, r) })
+	e := &Evaluation{Unknown: unknown, TrainedOn: countTrainedOn(c, conversations)}
+	outcomes, err := o.classify(ctx, c, conversations, func(r erc.Result) {
+		e.Mistakes = o.addMistakes(e.Mistakes, r)
+	})
 	if err != nil {
 		return nil, err
 	}
-	if e.Report, err = o.report(outcomes); err != nil {
+	e.Report, err = o.report(outcomes)
+	if err != nil {
 		return nil, err
 	}
 	e.Calibration = calibration(slices.Concat(outcomes...))
 	return e, nil
 }
 
-// A Fit trains a classifier.
-type Fit func(ctx context.Context, train []erc.Conversation) (erc.Classifier, error)
-
-// CrossValidate trains on the first part of each fold, as dataset.Folds makes them,
-// classifies the second, and scores all the predictions together.
-func CrossValidate(ctx context.Context, fit Fit, folds iter.Seq2[[]erc.Conversation, []erc.Conversation], excluded ...string) (Report, error) {
-	o := Options{Exclude: excluded}
-	var outcomes [][]Outcome
-	for train, test := range folds {
-		if outcomes == nil {
-			labels := slices.Sorted(maps.Keys(erc.CountLabels(slices.Concat(train, test))))
-			if err := CheckExclude(excluded, labels); err != nil {
-				return Report{}, err
-			}
-		}
-		c, err := fit(ctx, train)
-		if err != nil {
-			return Report{}, err
-		}
-		more, err := o.classify(ctx, c, test, func(erc.Result) {})
-		if closer, ok := c.(io.Closer); ok {
-			err = errors.Join(err, closer.Close())
-		}
-		if err != nil {
-			return Report{}, err
-		}
-		outcomes = append(outcomes, more...)
+func countTrainedOn(c erc.Classifier, conversations []erc.Conversation) int {
+	model, ok := c.(interface{ TrainedOn(erc.Conversation) bool })
+	if !ok {
+		return 0
 	}
-	return o.report(outcomes)
+	n := 0
+	for _, conversation := range conversations {
+		if model.TrainedOn(conversation) {
+			n++
+		}
+	}
+	return n
 }
 
-func (o Options) classify(ctx context.Context, c erc.Classifier, conversations []erc.Conversation, each func(erc.Result)) (outcomes [][]Outcome, _ error) {
-	conversations = slices.DeleteFunc(slices.Clone(conversations), func(c erc.Conversation) bool { return !c.Labelled() })
-	for result, err := range erc.ClassifyEach(ctx, c, slices.Values(conversations)) {
+// classify returns the outcomes of each conversation that has labels, and shows each result to visit.
+func (o Options) classify(ctx context.Context, c erc.Classifier, conversations []erc.Conversation, visit func(erc.Result)) ([][]Outcome, error) {
+	var labelled []erc.Conversation
+	var positions []int // of those among all the conversations
+	for i, conversation := range conversations {
+		if conversation.Labelled() {
+			labelled = append(labelled, conversation)
+			positions = append(positions, i)
+		}
+	}
+	var outcomes [][]Outcome
+	for result, err := range erc.ClassifyEach(ctx, c, slices.Values(labelled)) {
 		if err != nil {
+			if failed, ok := errors.AsType[*erc.ConversationError](err); ok {
+				failed.Index = positions[len(outcomes)]
+			}
 			return nil, err
 		}
-		each(result)
-		if outcomes = append(outcomes, o.outcomes(result)); o.Progress != nil {
-			o.Progress(erc.Progress{Task: "conversations", Done: len(outcomes), Total: len(conversations)})
+		visit(result)
+		outcomes = append(outcomes, o.outcomes(result))
+		if o.Progress != nil {
+			o.Progress(erc.Progress{Task: "conversations", Done: len(outcomes), Total: len(labelled)})
 		}
 	}
 	return outcomes, nil
 }
 
+// report scores the outcomes of some conversations, with intervals.
 func (o Options) report(outcomes [][]Outcome) (Report, error) {
 	r, err := Score(slices.Concat(outcomes...), o.Exclude...)
 	if err != nil {
 		return Report{}, err
 	}
 	r.Intervals, err = Bootstrap(outcomes, o.Exclude...)
-	return *r, err
+	if err != nil {
+		return Report{}, err
+	}
+	return *r, nil
 }
 
-func (o Options) rename(gold string) string { return cmp.Or(o.Map[gold], gold) }
+// rename returns the classifier's name for a gold label.
+func (o Options) rename(gold string) string {
+	if renamed := o.Map[gold]; renamed != "" {
+		return renamed
+	}
+	return gold
+}
 
-func (o Options) outcomes(r erc.Result) (list []Outcome) {
+func (o Options) outcomes(r erc.Result) []Outcome {
+	var list []Outcome
 	for i, u := range r.Conversation.Utterances {
-		if p := r.Predictions[i]; u.Label != "" {
-			list = append(list, Outcome{o.rename(u.Label), p.Label, p.Confidence})
+		if u.Label == "" {
+			continue
 		}
+		p := r.Predictions[i]
+		list = append(list, Outcome{Gold: o.rename(u.Label), Predicted: p.Label, Confidence: p.Confidence})
 	}
 	return list
 }
 
-// check returns the counts of the renamed gold labels that are not among known.
+// check refuses options that name a label which does not exist. It returns the counts of
+// the gold labels that, even when renamed, are not among the classifier's known ones.
 func (o Options) check(known []string, conversations []erc.Conversation) (map[string]int, error) {
 	gold := erc.CountLabels(conversations)
 	if len(gold) == 0 {
@@ -140,9 +144,14 @@ func (o Options) check(known []string, conversations []erc.Conversation) (map[st
 	}
 	unknown := map[string]int{}
 	for label, n := range gold {
-		if label = o.rename(label); !slices.Contains(known, label) {
-			unknown[label] += n
+		renamed := o.rename(label)
+		if !slices.Contains(known, renamed) {
+			unknown[renamed] += n
 		}
 	}
-	return unknown, CheckExclude(o.Exclude, slices.Concat(known, slices.Sorted(maps.Keys(unknown))))
+	all := slices.Concat(known, slices.Sorted(maps.Keys(unknown)))
+	if err := CheckExclude(o.Exclude, all); err != nil {
+		return nil, err
+	}
+	return unknown, nil
 }

@@ -12,8 +12,10 @@ func CheckExclude(excluded, labels []string) error {
 			return fmt.Errorf("cannot exclude %q: the labels are %q", label, labels)
 		}
 	}
-	if !slices.ContainsFunc(labels, func(label string) bool { return !slices.Contains(excluded, label) }) {
-		return fmt.Errorf("cannot exclude %q: no label would be left", excluded)
+	for _, label := range labels {
+		if !slices.Contains(excluded, label) {
+			return nil
+		}
 	}
-	return nil
+	return fmt.Errorf("cannot exclude %q: no label would be left", excluded)
 }

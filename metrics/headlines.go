@@ -8,28 +8,37 @@ type Figure struct {
 	HasInterval bool
 }
 
-func (r Report) intervals() (within Intervals, has bool) {
-	if r.Intervals != nil {
-		within = *r.Intervals
+// intervals returns zeros if the report has none.
+func (r Report) intervals() Intervals {
+	if r.Intervals == nil {
+		return Intervals{}
 	}
-	return within, r.Intervals != nil
+	return *r.Intervals
+}
+
+func (r Report) figure(name string, value float64, interval Interval) Figure {
+	return Figure{Name: name, Value: value, Interval: interval, HasInterval: r.Intervals != nil}
 }
 
 // Headlines lists the report's [Figures].
 func (r Report) Headlines() []Figure {
-	within, has := r.intervals()
+	intervals := r.intervals()
 	return []Figure{
-		{"accuracy", r.Accuracy, within.Accuracy, has},
-		{"weighted F1", r.WeightedF1, within.WeightedF1, has},
-		{"micro F1", r.MicroF1, within.MicroF1, has},
-		{"macro F1", r.MacroF1, within.MacroF1, has},
-		{"calibration error", r.ECE, within.ECE, has},
+		r.figure("accuracy", r.Accuracy, intervals.Accuracy),
+		r.figure("weighted F1", r.WeightedF1, intervals.WeightedF1),
+		r.figure("micro F1", r.MicroF1, intervals.MicroF1),
+		r.figure("macro F1", r.MacroF1, intervals.MacroF1),
+		r.figure("calibration error", r.ECE, intervals.ECE),
 	}
 }
 
 // Label lists one label's precision, recall and F1.
 func (r Report) Label(label string) []Figure {
-	all, has := r.intervals()
-	f, within := r.PerLabel[label], all.PerLabel[label]
-	return []Figure{{"precision", f.Precision, within.Precision, has}, {"recall", f.Recall, within.Recall, has}, {"F1", f.F1, within.F1, has}}
+	values := r.PerLabel[label]
+	intervals := r.intervals().PerLabel[label]
+	return []Figure{
+		r.figure("precision", values.Precision, intervals.Precision),
+		r.figure("recall", values.Recall, intervals.Recall),
+		r.figure("F1", values.F1, intervals.F1),
+	}
 }

@@ -7,24 +7,34 @@ import (
 	"github.com/erc/erc"
 )
 
-// A Mistake is a wrong prediction, as the last of a few turns.
+const (
+	maxMistakes    = 20 // that an evaluation keeps
+	mistakeContext = 3  // how many earlier turns a mistake is shown with
+)
+
+// A Mistake is a few turns of a conversation, the last of which was labelled wrongly.
 type Mistake struct {
 	erc.Result
-	Start int // the index of the first of those in their conversation
-	Gold  string
+	Start int    // the index of the first of those turns in the whole conversation
+	Gold  string // the label that the last should have had
 }
 
 func (m Mistake) confidence() float64 { return m.Predictions[len(m.Predictions)-1].Confidence }
 
-// mistakes returns the most confident of some earlier ones and those of a result.
-func (o Options) mistakes(list []Mistake, r erc.Result) []Mistake {
-	const most, context = 20, 3
+// addMistakes adds a result's mistakes to a list, and keeps only the most confident.
+func (o Options) addMistakes(list []Mistake, r erc.Result) []Mistake {
 	for i, u := range r.Conversation.Utterances {
-		if gold, start := o.rename(u.Label), max(0, i-context); u.Label != "" && gold != r.Predictions[i].Label {
-			c := erc.Conversation{ID: r.Conversation.ID, Utterances: r.Conversation.Utterances[start : i+1]}
-			list = append(list, Mistake{erc.Result{Conversation: c, Predictions: r.Predictions[start : i+1]}, start, gold})
+		gold := o.rename(u.Label)
+		if u.Label == "" || gold == r.Predictions[i].Label {
+			continue
 		}
+		start := max(0, i-mistakeContext)
+		excerpt := erc.Result{
+			Conversation: erc.Conversation{ID: r.Conversation.ID, Utterances: r.Conversation.Utterances[start : i+1]},
+			Predictions:  r.Predictions[start : i+1],
+		}
+		list = append(list, Mistake{Result: excerpt, Start: start, Gold: gold})
 	}
 	slices.SortStableFunc(list, func(a, b Mistake) int { return cmp.Compare(b.confidence(), a.confidence()) })
-	return list[:min(len(list), most)]
+	return list[:min(len(list), maxMistakes)]
 }

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	carried   = 0.6 // of a speaker's frustration, from one of their turns to the next
-	threshold = 1.2 // more than one turn can give
+	carried   = 0.6 // the fraction of a speaker's frustration that lasts until their next turn
+	threshold = 1.2 // above 1, so that a single turn cannot reach it
 )
 
 func watch(ctx context.Context, chat io.Reader) error {
@@ -27,12 +27,14 @@ func watch(ctx context.Context, chat io.Reader) error {
 	}
 	defer m.Close()
 	frustration := map[string]float64{}
-	for r, err := range dataset.Classify(ctx, m, dataset.StreamReader(chat, "the chat", dataset.StreamOptions{Window: m.Window()})) {
+	stream := dataset.StreamReader(chat, "the chat", dataset.StreamOptions{Window: m.Window()})
+	for r, err := range dataset.Classify(ctx, m, stream) {
 		if err != nil {
 			return err
 		}
 		for i, u := range r.Utterances {
-			p, before := r.Predictions[i].Probabilities(), frustration[u.Speaker]
+			p := r.Predictions[i].Probabilities()
+			before := frustration[u.Speaker]
 			frustration[u.Speaker] = carried*before + p["anger"] + p["disgust"]
 			if before < threshold && frustration[u.Speaker] >= threshold {
 				fmt.Printf("%q is getting frustrated: %q\n", u.Speaker, u.Text)

@@ -25,7 +25,7 @@ func (b Observed) Load(ctx context.Context, p *graph.Program, w graph.Weights) (
 	if err != nil {
 		return nil, err
 	}
-	return runner{r, b.Report}, nil
+	return runner{Runner: r, report: b.Report}, nil
 }
 
 type runner struct {
@@ -34,16 +34,21 @@ type runner struct {
 }
 
 func (r runner) Run(ctx context.Context, entry string, in graph.Inputs) (map[string]graph.Tensor, error) {
-	defer func(start time.Time) { r.report(entry, time.Since(start)) }(time.Now())
-	return r.Runner.Run(ctx, entry, in)
+	start := time.Now()
+	out, err := r.Runner.Run(ctx, entry, in)
+	r.report(entry, time.Since(start))
+	return out, err
 }
 
 func main() {
 	ctx := context.Background()
-	backend := Observed{cpu.Backend{}, func(entry string, took time.Duration) {
-		fmt.Println("ran", entry)
-		log.Println("it took", took)
-	}}
+	backend := Observed{
+		Backend: cpu.Backend{},
+		Report: func(entry string, took time.Duration) {
+			fmt.Println("ran", entry)
+			log.Println("it took", took)
+		},
+	}
 	m, err := pretrained.Open(ctx, erc.WithBackend(backend))
 	if err != nil {
 		log.Fatal(err)

@@ -25,14 +25,18 @@ func service(model erc.Classifier) http.Handler {
 			return
 		}
 		session, _ := rooms.LoadOrStore(r.PathValue("room"), erc.NewSession(model))
-		p, err := session.(*erc.Session).Add(r.Context(), erc.Utterance{Speaker: r.Form.Get("speaker"), Text: r.Form.Get("text")})
+		message := erc.Utterance{Speaker: r.Form.Get("speaker"), Text: r.Form.Get("text")}
+		p, err := session.(*erc.Session).Add(r.Context(), message)
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 			return
 		}
-		_ = json.NewEncoder(w).Encode(map[string]any{"label": p.Label, "confidence": p.Confidence}) // the client has gone
+		answer := map[string]any{"label": p.Label, "confidence": p.Confidence}
+		_ = json.NewEncoder(w).Encode(answer) // fails only if the client has gone
 	})
-	mux.HandleFunc("DELETE /rooms/{room}", func(_ http.ResponseWriter, r *http.Request) { rooms.Delete(r.PathValue("room")) })
+	mux.HandleFunc("DELETE /rooms/{room}", func(_ http.ResponseWriter, r *http.Request) {
+		rooms.Delete(r.PathValue("room"))
+	})
 	return http.MaxBytesHandler(mux, 64<<10)
 }
 

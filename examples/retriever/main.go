@@ -21,10 +21,13 @@ func run(ctx context.Context, dir, text string) error {
 	}
 	defer m.Close()
 	p, err := erc.NewSession(m).Add(ctx, erc.Utterance{Text: text})
+	if err != nil {
+		return err
+	}
 	for _, e := range p.Evidence {
 		fmt.Printf("%q\n", e.Text)
 	}
-	return err
+	return nil
 }
 
 func main() {

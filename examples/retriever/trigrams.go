@@ -18,17 +18,18 @@ func (Trigrams) Name() string { return "trigrams" }
 
 // Index is called once. The model batches the searches and checks their hits.
 func (Trigrams) Index(_ context.Context, c erc.Corpus) (erc.Searcher, error) {
-	having := map[string][]int{}
+	postings := map[string][]int{} // the utterances that have each trigram
 	for i, u := range c.Utterances {
 		for gram := range trigrams(u.Text) {
-			having[gram] = append(having[gram], i)
+			postings[gram] = append(postings[gram], i)
 		}
 	}
 	return erc.SearchFunc(func(_ context.Context, query erc.Utterance, k int) ([]erc.Hit, error) {
 		hits := make([]erc.Hit, len(c.Utterances))
 		for gram := range trigrams(query.Text) {
-			for _, i := range having[gram] {
-				hits[i] = erc.Hit{Index: i, Score: hits[i].Score + 1}
+			for _, i := range postings[gram] {
+				hits[i].Index = i
+				hits[i].Score++
 			}
 		}
 		hits = slices.DeleteFunc(hits, func(h erc.Hit) bool { return h.Score == 0 })
@@ -38,7 +39,8 @@ func (Trigrams) Index(_ context.Context, c erc.Corpus) (erc.Searcher, error) {
 }
 
 func trigrams(text string) map[string]bool {
-	text, set := strings.ToLower(text), map[string]bool{}
+	text = strings.ToLower(text)
+	set := map[string]bool{}
 	for i := 3; i <= len(text); i++ {
 		set[text[i-3:i]] = true
 	}

@@ -24,12 +24,19 @@ func train(ctx context.Context, path, out string) (devScore float64, _ error) {
 		return 0, err
 	}
 	summary, err := compact.Train(ctx, compact.Job{
-		Settings: compact.Defaults(), Train: corpus, Base: pretrained.Files(), Backend: torch.Backend{}, Out: out,
+		Settings: compact.Defaults(),
+		Train:    corpus,
+		Base:     pretrained.Files(),
+		Backend:  torch.Backend{},
+		Out:      out,
 	})
 	if err != nil {
 		return 0, err
 	}
-	return summary.DevScore, export.Folder(ctx, out, out+"-int8", export.Options{Int8: true})
+	if err := export.Folder(ctx, out, out+"-int8", export.Options{Int8: true}); err != nil {
+		return 0, err
+	}
+	return summary.DevScore, nil
 }
 
 func main() {

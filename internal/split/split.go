@@ -2,15 +2,15 @@
 package split
 
 import (
-	"cmp"
+	"maps"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/erc/erc"
 )
 
-// byRarity returns each conversation's rarest label, and an order that starts with the
-// rarest of those and is otherwise random.
+// byRarity finds each conversation's rarest label. It also orders the conversations' indices,
+// from the one with the rarest label of all; ties are in random order.
 func byRarity(conversations []erc.Conversation, seed uint64) (order []int, rarest []string) {
 	totals := erc.CountLabels(conversations)
 	rarest = make([]string, len(conversations))
@@ -26,13 +26,16 @@ func byRarity(conversations []erc.Conversation, seed uint64) (order []int, rares
 	return order, rarest
 }
 
-// Units returns what to divide for a model that reads one turn back: the conversations that
-// have labels or, if those are few, each labelled utterance after the turn before it.
-func Units(corpus []erc.Conversation) (units []erc.Conversation) {
+// Units returns what to divide, for a model that reads one turn back. Usually that is the
+// conversations that have labels. If those are too few to divide, each labelled utterance
+// becomes a conversation of its own, after the turn before it.
+func Units(corpus []erc.Conversation) []erc.Conversation {
+	const enoughConversations = 10
 	corpus = slices.DeleteFunc(slices.Clone(corpus), func(c erc.Conversation) bool { return !c.Labelled() })
-	if len(corpus) >= 10 {
+	if len(corpus) >= enoughConversations {
 		return corpus
 	}
+	var units []erc.Conversation
 	for _, c := range corpus {
 		var before []erc.Utterance
 		for _, u := range c.Utterances {
@@ -46,9 +49,9 @@ func Units(corpus []erc.Conversation) (units []erc.Conversation) {
 	return units
 }
 
-// Folds returns a fold from 0 to n-1 for each conversation. It deals first the
-// conversations with the rarest labels, each to the fold that has that label least,
-// so that rare labels reach as many folds as they can.
+// Folds returns a fold from 0 to n-1 for each conversation. Conversations with the rarest
+// labels are assigned first, each to the fold with the fewest examples of that label, so
+// that rare labels reach as many folds as they can.
 func Folds(conversations []erc.Conversation, n int, seed uint64) []int {
 	order, rarest := byRarity(conversations, seed)
 	type fold struct {
@@ -61,8 +64,12 @@ func Folds(conversations []erc.Conversation, n int, seed uint64) []int {
 	}
 	assigned := make([]int, len(conversations))
 	for _, i := range order {
+		label := rarest[i]
 		f := slices.MinFunc(folds, func(a, b *fold) int {
-			return cmp.Or(a.labels[rarest[i]]-b.labels[rarest[i]], a.size-b.size)
+			if a.labels[label] != b.labels[label] {
+				return a.labels[label] - b.labels[label]
+			}
+			return a.size - b.size
 		})
 		assigned[i] = f.number
 		for _, u := range conversations[i].Utterances {
@@ -80,13 +87,27 @@ func Folds(conversations []erc.Conversation, n int, seed uint64) []int {
 // with different seeds agree.
 func HoldOut(conversations []erc.Conversation) (train, dev []erc.Conversation, err error) {
 	order, rarest := byRarity(conversations, 0)
-	totals, left := erc.CountLabels(conversations), erc.CountLabels(conversations)
+	totals := erc.CountLabels(conversations)
+	left := maps.Clone(totals) // for training
 	held := make([]bool, len(conversations))
 	for _, i := range order {
-		label := rarest[i]
-		if 10*(totals[label]-left[label]) < totals[label] && 5*len(dev) < len(conversations) && spare(left, conversations[i]) {
-			held[i], dev = true, append(dev, conversations[i])
+		if 5*len(dev) >= len(conversations) {
+			break
 		}
+		label := rarest[i]
+		heldOfLabel := totals[label] - left[label]
+		if 10*heldOfLabel >= totals[label] {
+			continue
+		}
+		counts := erc.CountLabels(conversations[i : i+1])
+		if usesUpALabel(counts, left) {
+			continue
+		}
+		for label, n := range counts {
+			left[label] -= n
+		}
+		held[i] = true
+		dev = append(dev, conversations[i])
 	}
 	if len(dev) == 0 {
 		return nil, nil, erc.ErrNeedsDev
@@ -99,16 +120,12 @@ func HoldOut(conversations []erc.Conversation) (train, dev []erc.Conversation, e
 	return train, dev, nil
 }
 
-// spare takes c's labels out of left, if none would run out.
-func spare(left map[string]int, c erc.Conversation) bool {
-	own := erc.CountLabels([]erc.Conversation{c})
-	for label, n := range own {
+// usesUpALabel reports whether counts has all the examples that are left of some label.
+func usesUpALabel(counts, left map[string]int) bool {
+	for label, n := range counts {
 		if left[label] == n {
-			return false
+			return true
 		}
 	}
-	for label, n := range own {
-		left[label] -= n
-	}
-	return true
+	return false
 }

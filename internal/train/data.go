@@ -2,11 +2,8 @@ package train
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/internal/split"
@@ -44,33 +41,17 @@ func CheckData(train, dev []erc.Conversation, metric metrics.Metric, excluded []
 			return Data{}, fmt.Errorf("conversation %q: %w", c.ID, err)
 		}
 	}
-	d := Data{Train: train, Dev: dev, Labels: labelsOf(train), Metric: metric, Exclude: excluded}
-	if len(d.Labels) == 0 {
-		return Data{}, errors.New("no training utterance has a label")
-	}
-	for _, label := range d.Labels {
-		if !utf8.ValidString(label) { // erc.json could not hold it
-			return Data{}, fmt.Errorf("the label %q is not UTF-8", label)
-		}
-	}
-	devLabels := labelsOf(dev)
-	if len(dev) > 0 && len(devLabels) == 0 {
-		return Data{}, errors.New("no dev utterance has a label")
-	}
-	for _, label := range devLabels {
-		if d.Class(label) < 0 {
-			return Data{}, fmt.Errorf("the dev data has the label %q, and the training data only %q: "+
-				"rename it, or add training examples of it", label, d.Labels)
-		}
-	}
-	if err := metrics.CheckExclude(excluded, d.Labels); err != nil {
+	labels, err := trainingLabels(train)
+	if err != nil {
 		return Data{}, err
 	}
-	return d, nil
-}
-
-func labelsOf(conversations []erc.Conversation) []string {
-	return slices.Sorted(maps.Keys(erc.CountLabels(conversations)))
+	if err := checkDevLabels(dev, labels); err != nil {
+		return Data{}, err
+	}
+	if err := metrics.CheckExclude(excluded, labels); err != nil {
+		return Data{}, err
+	}
+	return Data{Train: train, Dev: dev, Labels: labels, Metric: metric, Exclude: excluded}, nil
 }
 
 // Class returns a label's index, or -1.
