@@ -101,7 +101,10 @@ def train_unigram(texts: list[str]) -> dict[str, Any]:
     return {
         "added_tokens": [added(id, text, "special") for id, text in [*enumerate(special), (len(pieces) - 1, "<mask>")]],
         "normalizer": {"type": "Precompiled", "precompiled_charsmap": character_map},
-        "pre_tokenizer": {"type": "Sequence", "pretokenizers": [{"type": "WhitespaceSplit"}, metaspace(add_prefix_space=True)]},
+        "pre_tokenizer": {
+            "type": "Sequence",
+            "pretokenizers": [{"type": "WhitespaceSplit"}, metaspace(add_prefix_space=True)],
+        },
         "post_processor": template(0, 2),
         "model": {"unk_id": 3, "vocab": pieces},
     }
@@ -109,7 +112,7 @@ def train_unigram(texts: list[str]) -> dict[str, Any]:
 
 def with_added(description: dict[str, Any], first: int) -> list[Any]:
     flags = {"  ": ["normalized"], "    ": ["normalized"], "<url>": ["lstrip"], "LOL": ["normalized"], ":-)": ["rstrip"]}
-    return description["added_tokens"] + [added(first + i, text, *flags[text]) for i, text in enumerate(flags)]
+    return [*description["added_tokens"], *(added(first + i, text, *flags[text]) for i, text in enumerate(flags))]
 
 
 def small() -> None:
@@ -119,7 +122,11 @@ def small() -> None:
     SMALL.mkdir(exist_ok=True)
     unigram = train_unigram(spoken + awkward(20) + ["oo ooo !! .. é <mask>"] * 3)
     (SMALL / "unigram.json").write_text(json.dumps(unigram, ensure_ascii=False) + "\n")
-    files = {"unigram": "tokenizers/unigram.json", "bpe": "tiny-bart/tokenizer.json", "wordpiece": "tiny-bert/tokenizer.json"}
+    files = {
+        "unigram": "tokenizers/unigram.json",
+        "bpe": "tiny-bart/tokenizer.json",
+        "wordpiece": "tiny-bert/tokenizer.json",
+    }
     bases = {kind: json.loads((TESTDATA / file).read_text()) for kind, file in files.items()}
     cleaning = [
         {"type": "Lowercase"},
@@ -128,12 +135,21 @@ def small() -> None:
         {"type": "Replace", "pattern": {"Regex": " {2,}"}, "content": "▁"},
     ]
     byte_level = bases["bpe"]["pre_tokenizer"]
-    roberta = {"type": "RobertaProcessing", "cls": ["a", 7], "sep": ["b", 9], "trim_offsets": True, "add_prefix_space": False}
+    roberta = {
+        "type": "RobertaProcessing",
+        "cls": ["a", 7],
+        "sep": ["b", 9],
+        "trim_offsets": True,
+        "add_prefix_space": False,
+    }
     variants: dict[str, tuple[str, dict[str, Any]]] = {
         "as XLM-RoBERTa": ("unigram", {}),
         "Metaspace alone": ("unigram", {"pre_tokenizer": metaspace(prepend_scheme="always", split=True)}),
         "Metaspace unsplit": ("unigram", {"pre_tokenizer": metaspace(prepend_scheme="never", split=False)}),
-        "several normalisers": ("unigram", {"normalizer": {"type": "Sequence", "normalizers": cleaning}, "pre_tokenizer": metaspace()}),
+        "several normalisers": (
+            "unigram",
+            {"normalizer": {"type": "Sequence", "normalizers": cleaning}, "pre_tokenizer": metaspace()},
+        ),
         "Unigram with added tokens": ("unigram", {"added_tokens": with_added(unigram, len(unigram["model"]["vocab"]))}),
         "as ModernBERT": (
             "bpe",
@@ -149,7 +165,10 @@ def small() -> None:
         ),
         "as MPNet, with added tokens": (
             "wordpiece",
-            {"added_tokens": with_added(bases["wordpiece"], len(bases["wordpiece"]["model"]["vocab"])), "post_processor": roberta},
+            {
+                "added_tokens": with_added(bases["wordpiece"], len(bases["wordpiece"]["model"]["vocab"])),
+                "post_processor": roberta,
+            },
         ),
     }
     rows = [
@@ -173,7 +192,9 @@ def marks(count: int) -> list[str]:
     r = random.Random(1)
     every = [chr(c) for c in range(0x20000) if unicodedata.category(chr(c)).startswith("M")]
     pools = [every, every[:112]]
-    return [r.choice("aeoAE½ｱکकᄒ ") + "".join(r.choices(r.choice(pools), k=r.choice([1, 1, 2, 3, 40]))) for _ in range(count)]
+    return [
+        r.choice("aeoAE½ｱکकᄒ ") + "".join(r.choices(r.choice(pools), k=r.choice([1, 1, 2, 3, 40]))) for _ in range(count)
+    ]
 
 
 def large(data: Path, out: Path) -> None:
