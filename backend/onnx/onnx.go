@@ -118,7 +118,7 @@ func (r *runner) writeWeights(ctx context.Context, w graph.Weights, device int) 
 		if err != nil {
 			return nil, fmt.Errorf("%w; set TMPDIR to a folder with room for the weights", err)
 		}
-		places[p.Name] = tensorfile.Place{Offset: offset, Int8: t.Encoding() == graph.Int8}
+		places[p.Name] = tensorfile.Place{Offset: offset, Encoding: t.Encoding()}
 		offset += size
 	}
 	return places, nil

@@ -145,8 +145,8 @@ var elementTypes = map[graph.Encoding]int64{graph.Float32: float32Type, graph.In
 
 // encoding returns that of a parameter's node. Any other node is float32.
 func (l *lowering) encoding(node int) graph.Encoding {
-	if l.nodes[node].Op == graph.OpParam && l.places[l.nodes[node].Name].Int8 {
-		return graph.Int8
+	if l.nodes[node].Op == graph.OpParam {
+		return l.places[l.nodes[node].Name].Encoding
 	}
 	return graph.Float32
 }

@@ -15,80 +15,95 @@ import (
 // A PyTorch file is a pickle of views into storages, whose bytes lie elsewhere in
 // the file. The pickle is read as data: the only names that it may use are those
 // in findClass, and they only record what they are given.
-type (
-	storageKind string
-	storage     struct {
-		kind storageKind
-		data *io.SectionReader
-	}
-	view struct {
-		*storage
-		offset         int
-		shape, strides []int
-	}
-	callable func(args ...any) (any, error)
-)
 
-func (c callable) Call(args ...any) (any, error) { return c(args...) }
+// A storage is a flat array of values. Tied tensors share one.
+type storage struct {
+	dtype storageType
+	data  *io.SectionReader
+}
 
-var storageKinds = map[string]storageKind{
+// A view is a tensor within a storage. Its offset and strides count values.
+type view struct {
+	storage *storage
+	offset  int
+	shape   []int
+	strides []int
+}
+
+// A storageType stands for a class such as torch.FloatStorage. Its value is the dtype.
+type storageType string
+
+var storageTypes = map[string]storageType{
 	"DoubleStorage": "F64", "FloatStorage": "F32", "HalfStorage": "F16", "BFloat16Storage": "BF16",
 	"LongStorage": "I64", "IntStorage": "I32", "CharStorage": "I8", "ByteStorage": "U8", "BoolStorage": "BOOL",
 }
 
-func (k storageKind) width() int64 {
-	return int64(widths[string(k)] + map[storageKind]int{"I64": 8, "I32": 4, "I8": 1, "U8": 1, "BOOL": 1}[k])
-}
+// bytes returns the size of so many values.
+func (t storageType) bytes(values int64) int64 { return values * int64(valueBytes[string(t)]) }
 
 func indexPyTorch(file *io.SectionReader) (entries map[string]entry, err error) {
-	// The type assertions below, and some in the pickle library, panic on a pickle
+	// The type assertions in this file, and some in the pickle library, panic on a pickle
 	// of the wrong form.
 	defer func() {
 		if recover() != nil {
 			err = errors.New("its pickle is not a dictionary of tensors")
 		}
 	}()
-	var magic [2]byte
-	if _, err := file.ReadAt(magic[:], 0); err != nil {
-		return nil, err
-	}
-	read := storages.readLegacy
-	if string(magic[:]) == "PK" {
-		read = storages.readZip
-	}
-	dict, err := read(storages{}, file)
+	dict, err := readStateDict(file)
 	if err != nil {
 		return nil, err
 	}
 	entries = map[string]entry{}
 	for _, item := range items(dict) {
-		v := item.Value.(view)
-		start := int64(v.offset) * v.kind.width()
-		data, err := within(v.data, start, v.data.Size()-start)
+		e, err := item.Value.(view).entry()
 		if err != nil {
 			return nil, err
 		}
-		entries[item.Key.(string)] = entry{kind: string(v.kind), shape: v.shape, strides: v.strides[:len(v.shape)], data: data}
+		entries[item.Key.(string)] = e
 	}
 	return entries, nil
 }
 
-func items(dict any) (list []types.DictEntry) {
+func (v view) entry() (entry, error) {
+	if len(v.strides) != len(v.shape) {
+		return entry{}, errors.New("a tensor's strides do not match its shape")
+	}
+	start := v.storage.dtype.bytes(int64(v.offset))
+	data, err := within(v.storage.data, start, v.storage.data.Size()-start)
+	if err != nil {
+		return entry{}, err
+	}
+	return entry{dtype: string(v.storage.dtype), shape: v.shape, strides: v.strides, data: data}, nil
+}
+
+// items lists the contents of a dict or an OrderedDict.
+func items(dict any) []types.DictEntry {
 	ordered, ok := dict.(*types.OrderedDict)
 	if !ok {
 		return *dict.(*types.Dict)
 	}
+	var list []types.DictEntry
 	for key, e := range ordered.Map {
 		list = append(list, types.DictEntry{Key: key, Value: e.Value})
 	}
 	return list
 }
 
-// storages are those that a pickle has named, by key.
-type storages map[string]*storage
+// readStateDict returns the dictionary of views, from a file in either of PyTorch's layouts.
+func readStateDict(file *io.SectionReader) (any, error) {
+	var magic [2]byte
+	if _, err := file.ReadAt(magic[:], 0); err != nil {
+		return nil, err
+	}
+	if string(magic[:]) == "PK" {
+		return readZip(file)
+	}
+	return readLegacy(file)
+}
 
-// readZip reads the format of PyTorch 1.6 and later.
-func (s storages) readZip(file *io.SectionReader) (any, error) {
+// readZip reads the layout of PyTorch 1.6 and later: an archive with the pickle, and a
+// member for each storage.
+func readZip(file *io.SectionReader) (any, error) {
 	archive, err := zip.NewReader(file, file.Size())
 	if err != nil {
 		return nil, err
@@ -99,73 +114,106 @@ func (s storages) readZip(file *io.SectionReader) (any, error) {
 		if err != nil || member.Method != zip.Store {
 			return nil, errors.New("its archive was not written by PyTorch")
 		}
-		if members[path.Base(member.Name)], err = within(file, offset, int64(member.UncompressedSize64)); err != nil {
-			return nil, err
-		}
-	}
-	dict, err := s.unpickle(members["data.pkl"])
-	for key, storage := range s {
-		storage.data = members[key]
-	}
-	return dict, err
-}
-
-// readLegacy reads the older format: five pickles, then each storage after its
-// number of elements.
-func (s storages) readLegacy(file *io.SectionReader) (any, error) {
-	var pickles [5]any // a magic number, a version, the machine, the tensors, the storages' keys
-	for i := range pickles {
-		var err error
-		if pickles[i], err = s.unpickle(file); err != nil {
-			return nil, err
-		}
-	}
-	for _, key := range *pickles[4].(*types.List) {
-		var count int64
-		if err := binary.Read(file, binary.LittleEndian, &count); err != nil {
-			return nil, err
-		}
-		storage := s[key.(string)]
-		size := count * storage.kind.width()
-		end, err := file.Seek(size, io.SeekCurrent)
+		data, err := within(file, offset, int64(member.UncompressedSize64))
 		if err != nil {
 			return nil, err
 		}
-		if storage.data, err = within(file, end-size, size); err != nil {
+		members[path.Base(member.Name)] = data
+	}
+	named := storages{}
+	dict, err := named.unpickle(members["data.pkl"])
+	if err != nil {
+		return nil, err
+	}
+	for key, s := range named {
+		s.data = members[key]
+	}
+	return dict, nil
+}
+
+// readLegacy reads the older layout: five pickles, and then the storages.
+func readLegacy(file *io.SectionReader) (any, error) {
+	named := storages{}
+	for range 3 { // a magic number, a version and a description of the machine
+		if _, err := named.unpickle(file); err != nil {
 			return nil, err
 		}
 	}
-	return pickles[3], nil
+	dict, err := named.unpickle(file)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := named.unpickle(file) // of the storages, in the order in which they follow
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range *keys.(*types.List) {
+		if err := named[key.(string)].locate(file); err != nil {
+			return nil, err
+		}
+	}
+	return dict, nil
 }
 
-func (s storages) unpickle(file *io.SectionReader) (any, error) {
+// locate reads the number of a storage's values, notes where they lie, and skips them.
+func (s *storage) locate(file *io.SectionReader) error {
+	var count int64
+	if err := binary.Read(file, binary.LittleEndian, &count); err != nil {
+		return err
+	}
+	size := s.dtype.bytes(count)
+	end, err := file.Seek(size, io.SeekCurrent)
+	if err != nil {
+		return err
+	}
+	s.data, err = within(file, end-size, size)
+	return err
+}
+
+// storages are those that a pickle has named, by key.
+type storages map[string]*storage
+
+// unpickle reads one pickle, and adds the storages that it names.
+func (named storages) unpickle(file *io.SectionReader) (any, error) {
 	u := pickle.NewUnpickler(&pickleGuard{file: file})
 	u.FindClass = findClass
 	u.PersistentLoad = func(id any) (any, error) {
-		fields := *id.(*types.Tuple) // "storage", kind, key, device, size
+		fields := *id.(*types.Tuple) // "storage", type, key, device, size
 		key := fields[2].(string)
-		if s[key] == nil {
-			s[key] = &storage{kind: fields[1].(storageKind)}
+		if named[key] == nil {
+			named[key] = &storage{dtype: fields[1].(storageType)}
 		}
-		return s[key], nil
+		return named[key], nil
 	}
 	return u.Load()
 }
 
 func findClass(module, name string) (any, error) {
-	if kind, ok := storageKinds[name]; ok && module == "torch" {
-		return kind, nil
+	if dtype, ok := storageTypes[name]; ok && module == "torch" {
+		return dtype, nil
 	}
-	switch module + "." + name {
+	fullName := module + "." + name
+	switch fullName {
 	case "torch._utils._rebuild_tensor_v2":
-		return callable(func(args ...any) (any, error) {
-			return view{args[0].(*storage), args[1].(int), ints(args[2]), ints(args[3])}, nil
-		}), nil
+		return callable(rebuildTensor), nil
 	case "torch._utils._rebuild_parameter":
-		return callable(func(args ...any) (any, error) { return args[0], nil }), nil
+		return callable(rebuildParameter), nil
+	default:
+		return nil, fmt.Errorf("its pickle asks for %q, and erc runs no code from a file", fullName)
 	}
-	return nil, fmt.Errorf("its pickle asks for %q, and erc runs no code from a file", module+"."+name)
 }
+
+// A callable stands in for a Python function.
+type callable func(args []any) any
+
+func (c callable) Call(args ...any) (any, error) { return c(args), nil }
+
+func rebuildTensor(args []any) any {
+	return view{storage: args[0].(*storage), offset: args[1].(int), shape: ints(args[2]), strides: ints(args[3])}
+}
+
+// rebuildParameter returns the tensor that a torch.nn.Parameter wraps.
+func rebuildParameter(args []any) any { return args[0] }
 
 func ints(tuple any) []int {
 	list := []int{}

@@ -4,18 +4,13 @@ package tensorfile
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"maps"
-	"math"
 	"slices"
 	"strings"
-	"unsafe"
-
-	"github.com/x448/float16"
 
 	"github.com/erc/erc/backend/graph"
 )
@@ -26,24 +21,13 @@ type Set struct {
 	files   []fs.File
 }
 
-// An entry says where a tensor lies.
-type entry struct {
-	file    string
-	kind    string // as safetensors names it
-	shape   []int
-	strides []int // nil for row-major order
-	data    *io.SectionReader
-}
-
-// widths has the bytes of each element type that can be read as float32.
-var widths = map[string]int{"F64": 8, "F32": 4, "F16": 2, "BF16": 2}
-
 // Open reads the headers of the named files. A name that ends in .bin is PyTorch's.
 func Open(files fs.FS, names ...string) (*Set, error) {
 	s := &Set{entries: map[string]entry{}}
 	for _, name := range names {
 		if err := s.add(files, name); err != nil {
-			return nil, errors.Join(err, s.Close())
+			_ = s.Close() // the files were only read
+			return nil, err
 		}
 	}
 	return s, nil
@@ -55,7 +39,7 @@ func (s *Set) add(files fs.FS, name string) error {
 		return err
 	}
 	s.files = append(s.files, f)
-	whole, err := section(f)
+	whole, err := randomAccess(f)
 	if err != nil {
 		return err
 	}
@@ -65,7 +49,7 @@ func (s *Set) add(files fs.FS, name string) error {
 	}
 	entries, err := index(whole)
 	if err != nil {
-		if head, _ := io.ReadAll(io.NewSectionReader(whole, 0, 64)); bytes.Contains(head, []byte("git-lfs")) {
+		if isLFSPointer(whole) {
 			return fmt.Errorf("%s is a Git LFS pointer, not the weights: run `git lfs pull`", name)
 		}
 		return damaged(name, err)
@@ -77,11 +61,18 @@ func (s *Set) add(files fs.FS, name string) error {
 	return nil
 }
 
+func isLFSPointer(file io.ReaderAt) bool {
+	head := make([]byte, 64)
+	n, _ := file.ReadAt(head, 0) // a shorter file is an error, and can still be a pointer
+	return bytes.Contains(head[:n], []byte("git-lfs"))
+}
+
 func damaged(file string, cause error) error {
 	return fmt.Errorf("%s is damaged or holds no weights (%w): delete it and get it again", file, cause)
 }
 
-func section(f fs.File) (*io.SectionReader, error) {
+// randomAccess reads a file into memory only if it cannot be read at an offset.
+func randomAccess(f fs.File) (*io.SectionReader, error) {
 	info, err := f.Stat()
 	if err != nil {
 		return nil, err
@@ -90,7 +81,10 @@ func section(f fs.File) (*io.SectionReader, error) {
 		return io.NewSectionReader(at, 0, info.Size()), nil
 	}
 	data, err := io.ReadAll(f)
-	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), err
+	if err != nil {
+		return nil, err
+	}
+	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), nil
 }
 
 // within returns size bytes of r from offset, if r has them.
@@ -104,122 +98,59 @@ func within(r *io.SectionReader, offset, size int64) (*io.SectionReader, error) 
 // Names lists the tensors in sorted order.
 func (s *Set) Names() []string { return slices.Sorted(maps.Keys(s.entries)) }
 
-// IsInt8 reports whether a [Plan] stored a matrix in int8.
-func (s *Set) IsInt8(name string) bool {
-	return s.entries[name].kind == "I8" && s.entries[name+scaleSuffix].kind == "F32"
+// Encoding says how [Set.Tensor] gives a tensor: in int8 if a [Plan] stored it so, and
+// otherwise in float32.
+func (s *Set) Encoding(name string) graph.Encoding {
+	hasScales := s.entries[name+scaleSuffix].dtype == scaleDType
+	if hasScales && s.entries[name].dtype == graph.Int8.Traits().DType {
+		return graph.Int8
+	}
+	return graph.Float32
 }
 
-// Tensor reads a tensor as float32, unless it [Set.IsInt8]. It is an
-// error for a value not to be finite.
+// IsInt8 reports whether a [Plan] stored a matrix in int8.
+func (s *Set) IsInt8(name string) bool { return s.Encoding(name) == graph.Int8 }
+
+// Tensor reads a tensor in its [Set.Encoding]. It is an error for a value not to be finite.
 func (s *Set) Tensor(name string) (graph.Tensor, error) {
 	e, ok := s.entries[name]
 	if !ok {
 		return graph.Tensor{}, fmt.Errorf("%w %s", graph.ErrNoWeight, name)
 	}
-	if s.IsInt8(name) {
-		scales, err := s.Tensor(name + scaleSuffix)
-		t := graph.Tensor{Shape: e.shape, Int8: make([]int8, e.data.Size()), Scales: scales.Data}
-		if err == nil {
-			_, err = io.ReadFull(io.NewSectionReader(e.data, 0, e.data.Size()), Bytes(t.Int8))
-		}
-		return t, err
+	if s.Encoding(name) == graph.Int8 {
+		return s.int8Tensor(name, e)
 	}
-	if widths[e.kind] == 0 {
-		return graph.Tensor{}, fmt.Errorf("%s: %s has type %s: use a checkpoint in float32, float16 or bfloat16", e.file, name, e.kind)
+	if !e.isFloat() {
+		return graph.Tensor{}, fmt.Errorf("%s: %s has type %s: use a checkpoint in float32, float16 or bfloat16", e.file, name, e.dtype)
 	}
-	data, err := e.read()
-	if err == nil && !finite(data) {
-		err = graph.ErrNotFinite
-	}
+	data, err := e.readFloats()
 	if err != nil {
 		return graph.Tensor{}, damaged(e.file, fmt.Errorf("%s: %w", name, err))
+	}
+	if !finite(data) {
+		return graph.Tensor{}, damaged(e.file, fmt.Errorf("%s: %w", name, graph.ErrNotFinite))
 	}
 	return graph.Tensor{Shape: e.shape, Data: data}, nil
 }
 
-func (e entry) read() ([]float32, error) {
-	width := widths[e.kind]
-	// Counting in floats keeps a forged shape from overflowing.
-	count, span := 1.0, 1.0
-	for axis, size := range e.shape {
-		if size < 0 || e.strides != nil && e.strides[axis] < 0 {
-			return nil, errors.New("a negative size")
-		}
-		if count *= float64(size); e.strides != nil {
-			span += float64(size-1) * float64(e.strides[axis])
-		}
+func (s *Set) int8Tensor(name string, e entry) (graph.Tensor, error) {
+	scales, err := s.Tensor(name + scaleSuffix)
+	if err != nil {
+		return graph.Tensor{}, err
 	}
-	if span = max(span, count); !(span*float64(width) <= float64(e.data.Size())) {
-		return nil, fmt.Errorf("too few bytes for shape %v", e.shape)
+	values := make([]int8, e.data.Size())
+	if err := e.readInto(Bytes(values)); err != nil {
+		return graph.Tensor{}, err
 	}
-	values := make([]float32, int(span))
-	raw := Bytes(values)
-	if width != 4 {
-		raw = make([]byte, len(values)*width)
-	}
-	if _, err := io.ReadFull(io.NewSectionReader(e.data, 0, e.data.Size()), raw); err != nil {
-		return nil, err
-	}
-	widen(values, raw, e.kind)
-	if e.strides != nil && count > 0 {
-		return gather(make([]float32, 0, int(count)), values, e.shape, e.strides), nil
-	}
-	return values[:int(count)], nil
+	return graph.Tensor{Shape: e.shape, Int8: values, Scales: scales.Data}, nil
 }
 
-func widen(values []float32, raw []byte, kind string) {
-	le := binary.LittleEndian
-	switch kind {
-	case "F64":
-		for i := range values {
-			values[i] = float32(math.Float64frombits(le.Uint64(raw[8*i:])))
-		}
-	case "F16":
-		for i := range values {
-			values[i] = float16.Frombits(le.Uint16(raw[2*i:])).Float32()
-		}
-	case "BF16":
-		for i := range values {
-			values[i] = math.Float32frombits(uint32(le.Uint16(raw[2*i:])) << 16)
-		}
-	}
-}
-
-// gather appends a strided view to out, in row-major order.
-func gather(out, values []float32, shape, strides []int) []float32 {
-	switch {
-	case len(shape) == 0:
-		return append(out, values[0])
-	case len(shape) == 1 && strides[0] == 1:
-		return append(out, values[:shape[0]]...)
-	}
-	for i := range shape[0] {
-		out = gather(out, values[i*strides[0]:], shape[1:], strides[1:])
-	}
-	return out
-}
-
-// Bytes views numbers as bytes. The files are little-endian, as are all processors
-// that a backend runs on.
-func Bytes[T float32 | int8 | int64](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), int(unsafe.Sizeof(T(0)))*len(values))
-}
-
-func finite(values []float32) bool {
-	const exponent = 0x7f800000
-	for _, v := range values {
-		if math.Float32bits(v)&exponent == exponent {
-			return false
-		}
-	}
-	return true
-}
-
-// Close closes the files.
-func (s *Set) Close() (err error) {
+// Close closes every file, even after an error.
+func (s *Set) Close() error {
+	var failures []error
 	for _, f := range s.files {
-		err = errors.Join(err, f.Close())
+		failures = append(failures, f.Close())
 	}
 	s.files = nil
-	return err
+	return errors.Join(failures...)
 }
