@@ -207,12 +207,12 @@ func (s *classifierSuite) awkward(ctx context.Context) error {
 func (s *classifierSuite) cancelling(ctx context.Context) error {
 	_, err := s.classify(cancelled(ctx), s.turns)
 	if err := expectError(err, context.Canceled); err != nil {
-		return fmt.Errorf("Classify: %w", err)
+		return fmt.Errorf("in Classify: %w", err)
 	}
 	if stepper, ok := optional.As[erc.Stepper](s.classifier); ok {
 		_, _, err := stepper.Step(cancelled(ctx), nil, s.turns[0])
 		if err := expectError(err, context.Canceled); err != nil {
-			return fmt.Errorf("Step: %w", err)
+			return fmt.Errorf("in Step: %w", err)
 		}
 	}
 	return s.repeats(ctx, s.turns[:2])

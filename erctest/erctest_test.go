@@ -274,7 +274,7 @@ func TestTheClassifierSuiteFindsFaults(t *testing.T) {
 
 		`awkward input: "\U0001f621`:    asciiOnly{sound},
 		"stepping twice from one state": faultyStepper{faultyClassifier: sound, changesState: true},
-		"cancelling: Step":              faultyStepper{faultyClassifier: sound, ignoresContext: true},
+		"cancelling: in Step":           faultyStepper{faultyClassifier: sound, ignoresContext: true},
 		"sessions: starting after":      faultyStepper{faultyClassifier: sound, resumesBlank: true},
 		"bulk: unsupported":             failingInBulk{sound},
 		"independent probabilities":     multiLabel{faultyClassifier: sound, loud: 1.5, quiet: 0.5},

@@ -24,8 +24,7 @@ func embeds(t, iface reflect.Type) bool {
 	if t.Kind() != reflect.Struct {
 		return false
 	}
-	for i := range t.NumField() {
-		field := t.Field(i)
+	for field := range t.Fields() {
 		if !field.Anonymous {
 			continue
 		}
