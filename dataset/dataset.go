@@ -28,22 +28,6 @@ type Options struct {
 	Warn func(string) // told of what was skipped, assumed or put right; optional
 }
 
-// A ParseError says where a file is malformed. It does not quote an utterance.
-type ParseError struct {
-	File string
-	Line int // from 1, or 0 for the whole file
-	Err  error
-}
-
-func (e *ParseError) Error() string {
-	if e.Line == 0 {
-		return fmt.Sprintf("%s: %v", e.File, e.Err)
-	}
-	return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Err)
-}
-
-func (e *ParseError) Unwrap() error { return e.Err }
-
 // Read reads a file, or the corpus files in a folder, into memory. From a folder of several
 // files, a conversation's ID starts with the name of its file.
 func Read(path string, o Options) (all []erc.Conversation, err error) {

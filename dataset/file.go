@@ -25,12 +25,13 @@ type file struct {
 	raw       io.Reader
 	keepGoing bool
 
-	lines      *lines
-	emit       func(*row) error
-	header     []string // of a table
-	textColumn int
-	skipped    int // notices and attachments
-	warned     []string
+	lines           *lines
+	emit            func(*row) error
+	header          []string // of a table
+	textColumn      int
+	speakersGuessed bool
+	skipped         int // notices and attachments
+	warned          []string
 }
 
 // A row is an utterance as a parser found it. The parser may reuse it, but not its cells.
@@ -86,6 +87,7 @@ func (f *file) open() error {
 // own says that p is from this file.
 func (f *file) own(p Part) Part {
 	p.ID, p.File, p.Columns, p.TextColumn = f.prefix+p.ID, f.name, f.header, f.textColumn
+	p.SpeakersGuessed = f.speakersGuessed
 	return p
 }
 

@@ -51,7 +51,7 @@ func (f *file) follow(o StreamOptions, yield func(Part) error) error {
 		r.Time, turns = r.when.time(-1), turns+1
 		return yield(Part{
 			Conversation: erc.Conversation{ID: r.conversation, Utterances: []erc.Utterance{r.Utterance}},
-			Start:        turns - 1, Rows: []Row{{Index: turns - 1, Line: r.line}}, Live: true, File: f.name,
+			Start:        turns - 1, Rows: []Row{{Index: turns - 1, Line: r.line}}, Live: true, File: f.name, SpeakersGuessed: f.speakersGuessed,
 		})
 	}
 	return f.transcribeLive(o.Format == "")

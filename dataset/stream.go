@@ -30,6 +30,10 @@ type Part struct {
 	Live    bool  // it is one message of a transcript that is still arriving
 	Err     error // for a bad row, which then has no utterance
 
+	// SpeakersGuessed says that the speakers' names were cut from the start of the text, as in
+	// "Ana: Hello". Such a name may really be a message's first words, and as private as they are.
+	SpeakersGuessed bool
+
 	File       string
 	Columns    []string // the header, if the file is a table
 	TextColumn int      // among those

@@ -84,8 +84,9 @@ func parseSubtitles(f *file) error {
 			prefixed++
 		}
 	}
+	f.speakersGuessed = 3*prefixed > len(cues)
 	for i := 0; i < len(cues) && err == nil; i++ {
-		err = f.addCue(cues[i], 3*prefixed > len(cues))
+		err = f.addCue(cues[i], f.speakersGuessed)
 	}
 	return err
 }

@@ -166,5 +166,6 @@ func (t *transcriber) flush() error {
 		}
 		r.Text = appended.ReplaceAllString(r.Text, "")
 	}
+	t.speakersGuessed = !t.whatsApp
 	return t.add(&r)
 }

@@ -23,6 +23,8 @@ var (
 	ErrConflict = errors.New("it was changed in another tab or window")
 	// ErrStorage is a fault of the file or the disk. The same call may work later.
 	ErrStorage = errors.New("the project file could not be read or written")
+	// ErrLabels refuses an import whose labels are too many or too long to be tags.
+	ErrLabels = errors.New("the labels cannot become tags")
 )
 
 // Close loses nothing if it is never called.
