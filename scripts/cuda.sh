@@ -5,14 +5,32 @@
 #   sh scripts/cuda.sh test
 #   sh scripts/cuda.sh bench [FLAG...]
 #
-# libtorch is $LIBTORCH, or that of $PYTHON's torch, or the one that the binaries were built with.
-# ERC_DEVICE=cpu rehearses either.
+# libtorch is the first of these that exists:
+#   1. $LIBTORCH
+#   2. the one that the binaries were built with
+#   3. that of $PYTHON's torch, which must be 2.10 or 2.11
+#
+# ERC_DEVICE=cpu runs either on the CPU.
 set -eu
 cd "$(dirname "$0")/.."
 
 python=${PYTHON:-python3}
-: "${LIBTORCH:=$("$python" -c 'import torch; print(torch.__path__[0])' 2>/dev/null || true)}"
-if [ -n "$LIBTORCH" ]; then
+
+die() {
+	echo "$0: $*" >&2
+	exit 1
+}
+
+if [ -z "${LIBTORCH:-}" ] && ldd bin/cuda/torch.test | grep -q 'libtorch.*not found'; then
+	version=$("$python" -c 'import torch; print(torch.__version__)' 2>/dev/null) ||
+		die "the libtorch of the build is not here, and $python has no torch: set LIBTORCH to a copy of 2.10"
+	case $version in
+	2.10.* | 2.11.*) ;;
+	*) die "the libtorch of the build is not here, and $python has torch $version: set LIBTORCH to a copy of 2.10" ;;
+	esac
+	LIBTORCH=$("$python" -c 'import torch; print(torch.__path__[0])')
+fi
+if [ -n "${LIBTORCH:-}" ]; then
 	real=$(readlink -f "$LIBTORCH/lib/libtorch_cpu.so") # conda's is a link, away from what it needs
 	export LD_LIBRARY_PATH="${real%/*}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 fi

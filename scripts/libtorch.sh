@@ -25,10 +25,17 @@ if [ -n "${LIBTORCH:-}" ]; then
 	root=$(cd "$LIBTORCH" && pwd)
 elif nvidia-smi -L 2>/dev/null | grep -q '^GPU '; then
 	conda_home=$conda_home-cuda
-	installed "$wheel_home" || installed "$conda_home" || from_wheel "torch==$version" || from_conda "libtorch=$version=cuda*" ||
+	if installed "$wheel_home"; then
+		root=$wheel_home/torch
+	elif installed "$conda_home"; then
+		root=$conda_home
+	elif from_wheel "torch==$version"; then
+		root=$wheel_home/torch
+	elif from_conda "libtorch=$version=cuda*"; then
+		root=$conda_home
+	else
 		die "could not install a CUDA build: install pip or micromamba, check the network and the disk, or set LIBTORCH to a copy of $version"
-	root=$conda_home
-	if installed "$wheel_home"; then root=$wheel_home/torch; fi
+	fi
 elif installed "$conda_home"; then
 	root=$conda_home
 elif installed "$wheel_home"; then

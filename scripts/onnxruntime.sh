@@ -21,6 +21,7 @@ else
 		die "could not install it: install micromamba or pip, check the network and the disk, or set ONNXRUNTIME to the library"
 	folder=$wheel_home/onnxruntime/capi
 	if installed "$conda_home"; then folder=$conda_home/lib; fi
+	# The file's name depends on the system and the package, so take the first that matches.
 	for ONNXRUNTIME in "$folder"/libonnxruntime.*; do break; done
 fi
 

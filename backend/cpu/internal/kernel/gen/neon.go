@@ -18,8 +18,8 @@ type neon struct {
 func writeNEON() error {
 	m := new(neon)
 	m.text.WriteString("#include \"textflag.h\"\n")
-	tiles(m, "NEON", 4, 5)
-	rows(m, "NEON")
+	writeProducts(m, "NEON", panelShape{vectors: 4, int8Rows: 5})
+	writeRowKernels(m, "NEON")
 	return save("arm64", m.text.Bytes(), m.declarations.Bytes())
 }
 
@@ -28,6 +28,8 @@ func (m *neon) emit(format string, args ...any) { fmt.Fprintf(&m.text, "\t"+form
 func (m *neon) lanes() int          { return 4 }
 func (m *neon) byteOffset() float32 { return 0 }
 
+var paramBytes = map[string]int{"[]float32": 24, "int": 8, "float32": 4}
+
 func (m *neon) function(name, params string, body func()) {
 	fmt.Fprintf(&m.declarations, "//go:noescape\nfunc %s(%s)\n\n", name, params)
 	m.params = map[string]string{}
@@ -35,13 +37,14 @@ func (m *neon) function(name, params string, body func()) {
 	size := 0
 	for field := range strings.SplitSeq(params, ", ") {
 		name, kind, typed := strings.Cut(field, " ")
-		if names = append(names, name); !typed {
+		names = append(names, name)
+		if !typed { // it has the type of a later name
 			continue
 		}
 		for _, name := range names {
 			m.params[name] = fmt.Sprintf("%s+%d(FP)", name, size)
 			m.params[name+"_len"] = fmt.Sprintf("%s_len+%d(FP)", name, size+8)
-			size += map[string]int{"[]float32": 24, "int": 8, "float32": 4}[kind]
+			size += paramBytes[kind]
 		}
 		names = nil
 	}
@@ -90,10 +93,12 @@ func (m *neon) load(v vector, at scalar, offset int)  { m.emit("FMOVQ %d(R%d), F
 func (m *neon) store(v vector, at scalar, offset int) { m.emit("FMOVQ F%d, %d(R%d)", v, offset, at) }
 func (m *neon) prefetch(at scalar)                    { m.emit("PRFM (R%d), PLDL2KEEP", at) }
 
+// spareScalar is a register that no kernel uses.
 const spareScalar = 13
 
 func (m *neon) splat(v vector, at, offset scalar, more int) {
-	if m.sum(spareScalar, at, offset); more != 0 {
+	m.sum(spareScalar, at, offset)
+	if more != 0 {
 		m.step(spareScalar, more)
 	}
 	m.emit("VLD1R (R%d), [V%d.S4]", spareScalar, v)
@@ -114,20 +119,29 @@ func (m *neon) word(i instruction, result, a, b vector) {
 }
 
 func (m *neon) storeBytes(v vector, at scalar) {
-	m.word(instruction{"SQXTN.4H", 0x0e614800}, v, v, 0)
-	m.word(instruction{"SQXTN.8B", 0x0e214800}, v, v, 0)
+	m.word(instruction{name: "SQXTN.4H", code: 0x0e614800}, v, v, unused)
+	m.word(instruction{name: "SQXTN.8B", code: 0x0e214800}, v, v, unused)
 	m.emit("FMOVS F%d, (R%d)", v, at)
 }
 
 var instructions = map[op]instruction{
-	add: {"FADD", 0x4e20d400}, sub: {"FSUB", 0x4ea0d400}, mul: {"FMUL", 0x6e20dc00}, div: {"FDIV", 0x6e20fc00},
-	greater: {"FMAX", 0x4e20f400}, lesser: {"FMIN", 0x4ea0f400}, mulAdd: {"FMLA", 0x4e20cc00},
-	addInt: {"ADD", 0x4ea08400}, copyOf: {"ORR", 0x4ea01c00},
-	sqrt: {"FSQRT", 0x6ea1f800}, toInt: {"FCVTNS", 0x4e21a800}, toFloat: {"SCVTF", 0x4e21d800}, toExponent: {"SHL.23", 0x4f375400},
+	add:        {name: "FADD", code: 0x4e20d400},
+	sub:        {name: "FSUB", code: 0x4ea0d400},
+	mul:        {name: "FMUL", code: 0x6e20dc00},
+	div:        {name: "FDIV", code: 0x6e20fc00},
+	maximum:    {name: "FMAX", code: 0x4e20f400},
+	minimum:    {name: "FMIN", code: 0x4ea0f400},
+	mulAdd:     {name: "FMLA", code: 0x4e20cc00},
+	addInt:     {name: "ADD", code: 0x4ea08400},
+	copyOf:     {name: "ORR", code: 0x4ea01c00},
+	sqrt:       {name: "FSQRT", code: 0x6ea1f800},
+	toInt:      {name: "FCVTNS", code: 0x4e21a800},
+	toFloat:    {name: "SCVTF", code: 0x4e21d800},
+	toExponent: {name: "SHL.23", code: 0x4f375400},
 }
 
 func (m *neon) do(o op, result, a, b vector) {
-	if o == copyOf {
+	if o == copyOf { // a OR a
 		b = a
 	}
 	m.word(instructions[o], result, a, b)
@@ -135,10 +149,14 @@ func (m *neon) do(o op, result, a, b vector) {
 
 func (m *neon) dot(total vector, x, w [2]vector) {
 	for i := range x {
-		m.word(instruction{"SDOT", 0x4e809400}, total, x[i], w[i])
+		m.word(instruction{name: "SDOT", code: 0x4e809400}, total, x[i], w[i])
 	}
 }
 
 func (m *neon) swap(result, v vector, gap int) {
-	m.emit(map[int]string{1: "VREV64 V%d.S4, V%d.S4", 2: "VEXT $8, V%d.B16, V%[1]d.B16, V%d.B16"}[gap], v, result)
+	if gap == 1 {
+		m.emit("VREV64 V%d.S4, V%d.S4", v, result)
+	} else {
+		m.emit("VEXT $8, V%d.B16, V%[1]d.B16, V%d.B16", v, result)
+	}
 }

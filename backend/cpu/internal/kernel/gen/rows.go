@@ -5,19 +5,24 @@ import "math"
 // A rowKernels writes the kernels that work on one row, whose length is a multiple of 8.
 type rowKernels struct{ machine }
 
-// Every kernel reads its row into v, and may spoil t and u.
+// The vectors of a row kernel.
 const (
-	v vector = iota
+	v vector = iota // the part of the row that is being worked on
+
+	// These two are temporaries.
 	t
 	u
+
+	// These three last through a kernel, which gives them its own names.
 	a
 	b
 	c
-	constants // and up
+
+	constants // the first of those that hold constants
 )
 
-func rows(m machine, suffix string) {
-	k := rowKernels{m}
+func writeRowKernels(m machine, suffix string) {
+	k := rowKernels{machine: m}
 	m.function("add"+suffix, "x, other, y []float32", k.add)
 	m.function("gelu"+suffix, "x []float32", k.gelu)
 	m.function("sigmoid"+suffix, "x []float32", k.sigmoid)
@@ -43,8 +48,8 @@ func (k rowKernels) sweep(body func(), others ...string) {
 	})
 }
 
-// across fills x with the sum, or the greatest, of all its lanes.
-func (k rowKernels) across(o op, x vector) {
+// reduceLanes fills x with the sum, or the greatest, of all its lanes.
+func (k rowKernels) reduceLanes(o op, x vector) {
 	for gap := 1; gap < k.lanes(); gap *= 2 {
 		k.swap(spare, x, gap)
 		k.do(o, x, x, spare)
@@ -59,17 +64,21 @@ func (k rowKernels) add() {
 	}, "other", "y")
 }
 
-// polynomial loads coefficients, highest power first. Its result sets y to their value at x.
+// polynomial loads coefficients, highest power first. It returns a function that
+// sets y to the polynomial's value at x.
 func (k rowKernels) polynomial(coefficients ...float64) func(y, x vector) {
 	for i, value := range coefficients {
 		k.constant(constants+vector(i), float32(value))
 	}
 	return func(y, x vector) {
-		turn := [2]vector{y, spare}
+		// Horner's rule. The steps write to y and spare in turn, so that the last writes to y.
 		last := constants
 		for i := 1; i < len(coefficients); i++ {
-			next := turn[(len(coefficients)-1-i)%2]
-			k.do(copyOf, next, constants+vector(i), 0)
+			next := y
+			if stepsLeft := len(coefficients) - 1 - i; stepsLeft%2 == 1 {
+				next = spare
+			}
+			k.do(copyOf, next, constants+vector(i), unused)
 			k.do(mulAdd, next, last, x)
 			last = next
 		}
@@ -83,54 +92,56 @@ func (k rowKernels) gelu() {
 	for i := range coefficients {
 		coefficients[i] *= math.Pow(2, 1.0/16-float64(6-i)/2) // takes in the halving and the √2
 	}
-	at := k.polynomial(coefficients...)
-	k.constant(a, 0)
+	evaluate := k.polynomial(coefficients...)
+	const zero = a
+	k.constant(zero, 0)
 	k.sweep(func() {
-		k.do(sub, t, a, v)
-		k.do(greater, t, t, v)
-		at(u, t)
+		k.do(sub, t, zero, v)
+		k.do(maximum, t, t, v) // |x|
+		evaluate(u, t)
 		for range 4 {
 			k.do(mul, u, u, u)
 		}
 		k.do(div, t, t, u)
-		k.do(greater, v, v, a)
+		k.do(maximum, v, v, zero)
 		k.do(sub, v, v, t)
 		k.store(v, 0, 0)
 	})
 }
 
-// exp2 loads constants. Its result sets v to 2 to the power v, which it takes to be at
-// least -80, so that no later product is subnormal.
+// exp2 loads constants. It returns a function that sets v to 2 to the power v. That raises v
+// to at least -80 first, so that no later product is subnormal.
 func (k rowKernels) exp2() func() {
 	const floor = constants + 7
 	var taylor []float64
 	for n := 6.0; n >= 0; n-- {
 		taylor = append(taylor, math.Pow(math.Ln2, n)/math.Gamma(n+1))
 	}
-	at := k.polynomial(taylor...)
+	evaluate := k.polynomial(taylor...)
 	k.constant(floor, -80)
 	return func() {
-		k.do(greater, v, floor, v)
-		k.do(toInt, t, v, 0)
-		k.do(toFloat, u, t, 0)
-		k.do(sub, u, v, u)
-		at(v, u)
-		k.do(toExponent, t, t, 0)
+		k.do(maximum, v, floor, v)
+		k.do(toInt, t, v, unused) // the whole part
+		k.do(toFloat, u, t, unused)
+		k.do(sub, u, v, u) // the fraction
+		evaluate(v, u)
+		k.do(toExponent, t, t, unused)
 		k.do(addInt, v, v, t)
 	}
 }
 
 func (k rowKernels) sigmoid() {
+	const toBase2, ceiling, one = a, b, c
 	exp2 := k.exp2()
-	k.constant(a, -math.Log2E)
-	k.constant(b, 80)
-	k.constant(c, 1)
+	k.constant(toBase2, -math.Log2E)
+	k.constant(ceiling, 80)
+	k.constant(one, 1)
 	k.sweep(func() {
-		k.do(mul, v, v, a)
-		k.do(lesser, v, b, v)
+		k.do(mul, v, v, toBase2)
+		k.do(minimum, v, ceiling, v)
 		exp2()
-		k.do(add, v, v, c)
-		k.do(div, v, c, v)
+		k.do(add, v, v, one)
+		k.do(div, v, one, v)
 		k.store(v, 0, 0)
 	})
 }
@@ -139,8 +150,8 @@ func (k rowKernels) softmax() {
 	const highest, scale, total = a, b, c
 	exp2 := k.exp2()
 	k.constant(highest, -math.MaxFloat32)
-	k.sweep(func() { k.do(greater, highest, highest, v) })
-	k.across(greater, highest)
+	k.sweep(func() { k.do(maximum, highest, highest, v) })
+	k.reduceLanes(maximum, highest)
 	k.splatParam(scale, "scale")
 	k.constant(t, math.Log2E)
 	k.do(mul, scale, scale, t)
@@ -152,7 +163,7 @@ func (k rowKernels) softmax() {
 		k.do(add, total, total, v)
 		k.store(v, 0, 0)
 	})
-	k.across(add, total)
+	k.reduceLanes(add, total)
 	k.constant(t, 1)
 	k.do(div, total, t, total)
 	k.sweep(func() {
@@ -162,21 +173,27 @@ func (k rowKernels) softmax() {
 }
 
 func (k rowKernels) layerNorm() {
-	const mean, spread, share = a, b, c
-	k.splatParam(share, "share")
+	const mean, spread, perValue = a, b, c
+	k.splatParam(perValue, "share") // 1/len(x)
 	average := func(total vector, term func()) {
 		k.constant(total, 0)
-		k.sweep(func() { term(); k.do(add, total, total, v) })
-		k.across(add, total)
-		k.do(mul, total, total, share)
+		k.sweep(func() {
+			term()
+			k.do(add, total, total, v)
+		})
+		k.reduceLanes(add, total)
+		k.do(mul, total, total, perValue)
 	}
 	average(mean, func() {})
-	average(spread, func() { k.do(sub, v, v, mean); k.do(mul, v, v, v) })
+	average(spread, func() {
+		k.do(sub, v, v, mean)
+		k.do(mul, v, v, v)
+	})
 	k.splatParam(t, "epsilon")
 	k.do(add, spread, spread, t)
-	k.do(sqrt, spread, spread, 0)
+	k.do(sqrt, spread, spread, unused)
 	k.constant(t, 1)
-	k.do(div, spread, t, spread)
+	k.do(div, spread, t, spread) // now one over the standard deviation
 	k.sweep(func() {
 		k.do(sub, v, v, mean)
 		k.do(mul, v, v, spread)
@@ -189,8 +206,14 @@ func (k rowKernels) layerNorm() {
 
 // mix is graph.Mix, for a row of whole blocks. signs has 8 values for each gap within a vector.
 func (k rowKernels) mix() {
-	const block, signs, scale, other = 32, vector(8), vector(11), vector(12)
-	vectors, bytes := vector(block/k.lanes()), 4*k.lanes()
+	const block = 32
+	const (
+		signs vector = 8 // and the next two; those before hold the block
+		scale vector = 11
+		other vector = 12
+	)
+	vectors := vector(block / k.lanes())
+	bytes := 4 * k.lanes()
 	k.param(0, "signs")
 	for i := range 3 {
 		k.load(signs+vector(i), 0, 4*8*i)
@@ -202,17 +225,17 @@ func (k rowKernels) mix() {
 	k.loop(count, block, func() {
 		for x := range vectors {
 			k.load(x, 0, int(x)*bytes)
-			for i := 0; 1<<i < k.lanes(); i++ {
+			for i := 0; 1<<i < k.lanes(); i++ { // the gaps within a vector
 				k.swap(other, x, 1<<i)
 				k.do(mulAdd, other, x, signs+vector(i))
-				k.do(copyOf, x, other, 0)
+				k.do(copyOf, x, other, unused)
 			}
 		}
-		for gap := vector(1); gap < vectors; gap *= 2 {
+		for gap := vector(1); gap < vectors; gap *= 2 { // the gaps between vectors
 			for x := vector(0); x < vectors; x = (x + gap + 1) &^ gap {
 				k.do(sub, other, x, x+gap)
 				k.do(add, x, x, x+gap)
-				k.do(copyOf, x+gap, other, 0)
+				k.do(copyOf, x+gap, other, unused)
 			}
 		}
 		for x := range vectors {
@@ -224,28 +247,28 @@ func (k rowKernels) mix() {
 	})
 }
 
-// quantise follows the bytes with a vector of the step between them.
+// quantise rounds x to bytes, and stores after them a vector filled with their scale.
 func (k rowKernels) quantise() {
-	const zero, step, shift = a, b, c
+	const zero, scale, shift = a, b, c
 	k.constant(zero, 0)
-	k.constant(step, 0x1p-100)
+	k.constant(scale, 0x1p-100)
 	k.sweep(func() {
 		k.do(sub, t, zero, v)
-		k.do(greater, v, v, t)
-		k.do(greater, step, step, v)
+		k.do(maximum, v, v, t)
+		k.do(maximum, scale, scale, v)
 	})
-	k.across(greater, step)
+	k.reduceLanes(maximum, scale)
 	k.constant(t, 127)
-	k.do(div, u, t, step)
-	k.do(div, step, step, t)
+	k.do(div, u, t, scale)
+	k.do(div, scale, scale, t)
 	k.constant(shift, k.byteOffset())
 	k.param(offset, "bytes")
 	k.sweep(func() {
-		k.do(copyOf, t, shift, 0)
+		k.do(copyOf, t, shift, unused)
 		k.do(mulAdd, t, v, u)
-		k.do(toInt, t, t, 0)
+		k.do(toInt, t, t, unused)
 		k.storeBytes(t, offset)
 		k.step(offset, k.lanes())
 	})
-	k.store(step, offset, 0)
+	k.store(scale, offset, 0)
 }

@@ -1,51 +1,64 @@
 package main
 
-// tiles writes the two matrix kernels, for panels that are this many vectors wide.
-// kernel.go describes their arguments.
-func tiles(m machine, suffix string, wide, int8Rows int) {
+// A panelShape is what suits a processor's registers.
+type panelShape struct {
+	vectors  int // across a panel
+	int8Rows int // in a full tile of the int8 kernel
+}
+
+// writeProducts writes the two matrix kernels. kernel.go describes their arguments.
+func writeProducts(m machine, suffix string, shape panelShape) {
 	const params = "rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride, aheadStep int"
-	for _, t := range []tile{{m, "floatPanel", wide, 6, false}, {m, "int8Panel", wide, int8Rows, true}} {
-		m.function(t.name+suffix, params, func() {
-			m.param(left, "rows")
-			m.param(0, "x")
-			m.param(result, "y")
-			m.param(ahead, "panel")
-			for range 4 { // the bytes of a value
-				m.stepByParam(ahead, "panel_len")
-			}
-			for rows := t.most; rows > 0; rows-- {
-				m.while(left, rows, func() { t.multiply(rows); t.finish(rows) })
-			}
-		})
-	}
+	float := tile{machine: m, vectors: shape.vectors, maxRows: 6}
+	quantised := tile{machine: m, vectors: shape.vectors, maxRows: shape.int8Rows, int8: true}
+	m.function("floatPanel"+suffix, params, float.product)
+	m.function("int8Panel"+suffix, params, quantised.product)
 }
 
 // Scalars 0 to 5 point at a tile's rows of x.
 const (
-	count scalar = 6 + iota
-	panel
-	offset // within a row of x
-	ahead
-	stride
-	left // rows
-	result
+	count  scalar = 6 + iota // of a loop
+	panel                    // the line being read
+	offset                   // within a row of x
+	ahead                    // what to prefetch next
+	stride                   // of x
+	rowsLeft
+	result // the next row of y
 )
 
 // A tile is the few rows whose totals fit in registers.
 type tile struct {
 	machine
-	name       string
-	wide, most int
-	int8       bool
+	vectors int // across a panel
+	maxRows int
+	int8    bool
 }
 
-func (t tile) total(row, column int) vector { return vector(row*t.wide + column) }
-func (t tile) free(i int) vector            { return vector(t.most*t.wide + i) }
+func (t tile) total(row, column int) vector { return vector(row*t.vectors + column) }
+func (t tile) free(i int) vector            { return vector(t.maxRows*t.vectors + i) }
 func (t tile) bytes(vectors int) int        { return vectors * 4 * t.lanes() }
 
 // header is the lines before a panel's weights: biases, scales, and what totals start from.
 const header = 3
 
+// product takes full tiles while it can, and then a smaller one for the rows that are left.
+func (t tile) product() {
+	t.param(rowsLeft, "rows")
+	t.param(0, "x")
+	t.param(result, "y")
+	t.param(ahead, "panel")
+	for range 4 { // to the panel's end, at four bytes a value
+		t.stepByParam(ahead, "panel_len")
+	}
+	for rows := t.maxRows; rows > 0; rows-- {
+		t.while(rowsLeft, rows, func() {
+			t.multiply(rows)
+			t.finish(rows)
+		})
+	}
+}
+
+// multiply leaves the products of some rows in the totals.
 func (t tile) multiply(rows int) {
 	t.param(stride, "xStride")
 	t.param(panel, "panel")
@@ -53,9 +66,9 @@ func (t tile) multiply(rows int) {
 		if row > 0 {
 			t.sum(scalar(row), scalar(row-1), stride)
 		}
-		for c := range t.wide {
+		for c := range t.vectors {
 			if t.int8 {
-				t.load(t.total(row, c), panel, t.bytes(2*t.wide+c))
+				t.load(t.total(row, c), panel, t.bytes(2*t.vectors+c))
 			} else {
 				t.constant(t.total(row, c), 0)
 			}
@@ -67,17 +80,17 @@ func (t tile) multiply(rows int) {
 	if t.int8 {
 		lines = 2
 	}
-	weight := func(line, c int) vector { return t.free(line*t.wide + c) }
+	weight := func(line, c int) vector { return t.free(line*t.vectors + c) }
 	x := [2]vector{weight(lines, 0), weight(lines, 1)}
 	t.loop(count, lines, func() {
-		for i := range lines * t.wide {
-			t.load(t.free(i), panel, t.bytes(header*t.wide+i))
+		for i := range lines * t.vectors {
+			t.load(t.free(i), panel, t.bytes(header*t.vectors+i))
 		}
 		for row := range rows {
 			for line := range lines {
 				t.splat(x[line], scalar(row), offset, 4*line)
 			}
-			for c := range t.wide {
+			for c := range t.vectors {
 				if t.int8 {
 					t.dot(t.total(row, c), x, [2]vector{weight(0, c), weight(1, c)})
 				} else {
@@ -85,7 +98,7 @@ func (t tile) multiply(rows int) {
 				}
 			}
 		}
-		t.step(panel, t.bytes(lines*t.wide))
+		t.step(panel, t.bytes(lines*t.vectors))
 		t.step(offset, 4*lines)
 		for range lines {
 			t.prefetch(ahead)
@@ -96,20 +109,21 @@ func (t tile) multiply(rows int) {
 
 // finish adds the biases, after it has turned integer totals back into values.
 func (t tile) finish(rows int) {
-	step, column, y := t.free(0), t.free(1), t.free(2)
+	rowScale, columnScales, y := t.free(0), t.free(1), t.free(2)
 	t.param(panel, "panel")
 	t.param(count, "yStride")
 	for row := range rows {
 		if t.int8 {
-			t.splat(step, scalar(row), offset, 0)
+			t.splat(rowScale, scalar(row), offset, 0)
 		}
-		for c := range t.wide {
+		for c := range t.vectors {
 			total := t.total(row, c)
-			if t.load(y, panel, t.bytes(c)); t.int8 {
-				t.load(column, panel, t.bytes(t.wide+c))
-				t.do(toFloat, total, total, 0)
-				t.do(mul, total, total, column)
-				t.do(mulAdd, y, total, step)
+			t.load(y, panel, t.bytes(c)) // the biases
+			if t.int8 {
+				t.load(columnScales, panel, t.bytes(t.vectors+c))
+				t.do(toFloat, total, total, unused)
+				t.do(mul, total, total, columnScales)
+				t.do(mulAdd, y, total, rowScale)
 			} else {
 				t.do(add, y, y, total)
 			}
@@ -117,5 +131,5 @@ func (t tile) finish(rows int) {
 		}
 		t.sum(result, result, count)
 	}
-	t.sum(0, scalar(rows-1), stride)
+	t.sum(0, scalar(rows-1), stride) // the next tile's first row
 }

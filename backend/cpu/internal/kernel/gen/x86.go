@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -14,10 +13,10 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// x86 is AVX2 with FMA or, if wide, AVX-512 with VNNI.
+// x86 is AVX2 with FMA or, if avx512 is set, AVX-512 with VNNI.
 type x86 struct {
 	*avo.Context
-	wide         bool
+	avx512       bool
 	ones         operand.Mem // in every 16 bits of a vector
 	labels       *int
 	declarations *bytes.Buffer
@@ -30,18 +29,24 @@ func writeX86() error {
 	for i := range 4 {
 		m.AddDatum(8*i, operand.U64(0x0001_0001_0001_0001))
 	}
-	tiles(m, "AVX2", 2, 4)
-	rows(m, "AVX2")
-	m.wide = true
-	tiles(m, "AVX512", 2, 6)
+	writeProducts(m, "AVX2", panelShape{vectors: 2, int8Rows: 4})
+	writeRowKernels(m, "AVX2")
+	m.avx512 = true
+	writeProducts(m, "AVX512", panelShape{vectors: 2, int8Rows: 6})
 
 	file, err := m.Result()
-	if err := cmp.Or(err, pass.Compile.Execute(file)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := pass.Compile.Execute(file); err != nil {
 		return err
 	}
 	text, err := printer.NewGoAsm(printer.Config{Name: "avo"}).Print(file)
-	_, text, _ = bytes.Cut(text, []byte("\n\n")) // avo's own note
-	return cmp.Or(err, save("amd64", text, m.declarations.Bytes()))
+	if err != nil {
+		return err
+	}
+	_, text, _ = bytes.Cut(text, []byte("\n\n")) // drops avo's own note
+	return save("amd64", text, m.declarations.Bytes())
 }
 
 var scalars = []reg.GPPhysical{reg.RAX, reg.RBX, reg.RCX, reg.RDX, reg.RSI, reg.RDI, reg.R8, reg.R9, reg.R10, reg.R11, reg.R12, reg.R13, reg.R14}
@@ -49,7 +54,7 @@ var scalars = []reg.GPPhysical{reg.RAX, reg.RBX, reg.RCX, reg.RDX, reg.RSI, reg.
 func sized(v vector, size reg.Spec) reg.Register { return reg.Vector.Lookup(reg.Index(v), size) }
 
 func (m x86) reg(v vector) reg.Register {
-	if m.wide {
+	if m.avx512 {
 		return sized(v, reg.S512)
 	}
 	return sized(v, reg.S256)
@@ -69,11 +74,14 @@ func (m x86) function(name, params string, body func()) {
 }
 
 func (m x86) address(name string) operand.Mem {
-	name, length := strings.CutSuffix(name, "_len")
+	name, wantsLength := strings.CutSuffix(name, "_len")
 	part := m.Param(name)
-	if _, err := part.Base().Resolve(); length {
+	_, err := part.Base().Resolve()
+	isSlice := err == nil
+	switch {
+	case wantsLength:
 		part = part.Len()
-	} else if err == nil {
+	case isSlice:
 		part = part.Base()
 	}
 	found, _ := part.Resolve() // the names are this program's own
@@ -146,43 +154,63 @@ func (m x86) constant(v vector, value float32) {
 	m.VBROADCASTSS(low, m.reg(v))
 }
 
-// AVX2 has no dot product. It sums four products in 16 bits, for which graph.Quantise
+// dot is one instruction in AVX-512. AVX2 sums four products in 16 bits, for which graph.Quantise
 // leaves room, and widens two such sums by multiplying them by ones.
 func (m x86) dot(total vector, x, w [2]vector) {
-	y, sums := m.reg(total), [2]reg.Register{m.reg(x[1] + 1), m.reg(x[1] + 2)}
-	for i := range x {
-		if m.wide {
+	y := m.reg(total)
+	if m.avx512 {
+		for i := range x {
 			m.VPDPBUSD(m.reg(w[i]), m.reg(x[i]), y)
-		} else {
-			m.VPMADDUBSW(m.reg(w[i]), m.reg(x[i]), sums[i])
 		}
+		return
 	}
-	if !m.wide {
-		m.VPADDW(sums[1], sums[0], sums[0])
-		m.VPMADDWD(m.ones, sums[0], sums[0])
-		m.VPADDD(sums[0], y, y)
-	}
+	first, second := m.reg(x[1]+1), m.reg(x[1]+2)
+	m.VPMADDUBSW(m.reg(w[0]), m.reg(x[0]), first)
+	m.VPMADDUBSW(m.reg(w[1]), m.reg(x[1]), second)
+	m.VPADDW(second, first, first)
+	m.VPMADDWD(m.ones, first, first)
+	m.VPADDD(first, y, y)
 }
 
 func (m x86) do(o op, result, first, second vector) {
 	y, a, b := m.reg(result), m.reg(first), m.reg(second)
-	switch {
-	case o == toExponent:
+	switch o {
+	case add:
+		m.VADDPS(b, a, y)
+	case sub:
+		m.VSUBPS(b, a, y)
+	case mul:
+		m.VMULPS(b, a, y)
+	case div:
+		m.VDIVPS(b, a, y)
+	case maximum:
+		m.VMAXPS(b, a, y)
+	case minimum:
+		m.VMINPS(b, a, y)
+	case mulAdd:
+		m.VFMADD231PS(b, a, y)
+	case addInt:
+		m.VPADDD(b, a, y)
+	case copyOf:
+		m.VMOVAPS(a, y)
+	case sqrt:
+		m.VSQRTPS(a, y)
+	case toInt:
+		m.VCVTPS2DQ(a, y)
+	case toFloat:
+		m.VCVTDQ2PS(a, y)
+	case toExponent:
 		m.VPSLLD(operand.U8(23), a, y)
-	case o >= copyOf:
-		map[op]func(...operand.Op){copyOf: m.VMOVAPS, sqrt: m.VSQRTPS, toInt: m.VCVTPS2DQ, toFloat: m.VCVTDQ2PS}[o](a, y)
-	default:
-		map[op]func(...operand.Op){
-			add: m.VADDPS, sub: m.VSUBPS, mul: m.VMULPS, div: m.VDIVPS,
-			greater: m.VMAXPS, lesser: m.VMINPS, mulAdd: m.VFMADD231PS, addInt: m.VPADDD,
-		}[o](b, a, y)
 	}
 }
 
 func (m x86) swap(result, v vector, gap int) {
-	if gap == 4 {
+	switch gap {
+	case 1:
+		m.VPERMILPS(operand.U8(0b10_11_00_01), m.reg(v), m.reg(result))
+	case 2:
+		m.VPERMILPS(operand.U8(0b01_00_11_10), m.reg(v), m.reg(result))
+	case 4:
 		m.VPERM2F128(operand.U8(1), m.reg(v), m.reg(v), m.reg(result))
-	} else {
-		m.VPERMILPS(map[int]operand.U8{1: 0b10_11_00_01, 2: 0b01_00_11_10}[gap], m.reg(v), m.reg(result))
 	}
 }
