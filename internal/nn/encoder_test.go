@@ -58,8 +58,19 @@ func feed(t *testing.T, e nn.Encoder, examples []example) graph.Inputs {
 	return in
 }
 
+// A tolerance bounds the difference in each row of a result.
+type tolerance struct {
+	difference float64
+	outliers   int // rows that may differ by up to ten times as much
+}
+
+var (
+	tiny      = tolerance{difference: 5e-5}
+	published = tolerance{difference: 1e-3}
+)
+
 // agreesOnEveryBackend runs a program whose one output is y.
-func agreesOnEveryBackend(t *testing.T, y graph.Value, s nn.Scope, w graph.Weights, in graph.Inputs, want []float32, tolerance float64) {
+func agreesOnEveryBackend(t *testing.T, y graph.Value, s nn.Scope, w graph.Weights, in graph.Inputs, want []float32, allowed tolerance) {
 	t.Helper()
 	s.Entry("run", map[string]graph.Value{"y": y})
 	p, err := s.Program()
@@ -72,26 +83,31 @@ func agreesOnEveryBackend(t *testing.T, y graph.Value, s nn.Scope, w graph.Weigh
 		require.NoError(t, r.Close())
 
 		require.Len(t, out["y"].Data, len(want))
-		largest := 0.0
+		differences := make([]float64, len(want)/y.Cols()) // the largest in each row
 		for i, v := range out["y"].Data {
-			largest = max(largest, math.Abs(float64(v-want[i])))
+			row := i / y.Cols()
+			differences[row] = max(differences[row], math.Abs(float64(v-want[i])))
 		}
-		t.Logf("%s: the largest difference is %.1e", b.Name(), largest)
-		assert.LessOrEqual(t, largest, tolerance, b.Name())
+		slices.Sort(differences)
+		largest := slices.Max(differences)
+		largestOfTheRest := differences[len(differences)-1-allowed.outliers]
+		t.Logf("%s: the largest difference is %.1e, or %.1e without outliers", b.Name(), largest, largestOfTheRest)
+		assert.LessOrEqual(t, largest, 10*allowed.difference, b.Name())
+		assert.LessOrEqual(t, largestOfTheRest, allowed.difference, b.Name())
 	}
 }
 
-func compareStates(t *testing.T, dir, vectors string, tolerance float64) {
+func compareStates(t *testing.T, dir, vectors string, allowed tolerance) {
 	t.Helper()
 	e, weights := open(t, dir)
 	want, err := openTensors(t, filepath.Dir(vectors), filepath.Base(vectors)+".safetensors").Tensor("states")
 	require.NoError(t, err)
 	in := feed(t, e, fixture.JSON[[]example](t, vectors+".json"))
 	s := nn.Root(new(graph.Builder))
-	agreesOnEveryBackend(t, e.Encode(s, "text"), s, weights, in, want.Data, tolerance)
+	agreesOnEveryBackend(t, e.Encode(s, "text"), s, weights, in, want.Data, allowed)
 }
 
-func compareLogits(t *testing.T, dir, vectors string, tolerance float64) {
+func compareLogits(t *testing.T, dir, vectors string, allowed tolerance) {
 	t.Helper()
 	e, weights := open(t, dir)
 	examples := fixture.JSON[[]example](t, vectors)
@@ -100,13 +116,13 @@ func compareLogits(t *testing.T, dir, vectors string, tolerance float64) {
 		want = append(want, x.Logits...)
 	}
 	s := nn.Root(new(graph.Builder))
-	agreesOnEveryBackend(t, e.Classify(s, "text", len(examples[0].Logits)), s, weights, feed(t, e, examples), want, tolerance)
+	agreesOnEveryBackend(t, e.Classify(s, "text", len(examples[0].Logits)), s, weights, feed(t, e, examples), want, allowed)
 }
 
 func TestHiddenStatesEqualTransformers(t *testing.T) {
 	for _, kind := range nn.Architectures() {
 		t.Run(kind, func(t *testing.T) {
-			compareStates(t, fixture.Path("tiny-"+kind), fixture.Path("vectors", "states-"+kind), 5e-5)
+			compareStates(t, fixture.Path("tiny-"+kind), fixture.Path("vectors", "states-"+kind), tiny)
 		})
 	}
 }
@@ -115,20 +131,27 @@ func TestLogitsEqualTransformers(t *testing.T) {
 	for _, kind := range nn.Architectures() {
 		for _, name := range []string{kind + "-single", kind + "-multi"} {
 			t.Run(name, func(t *testing.T) {
-				compareLogits(t, fixture.Path("classifiers", name), fixture.Path("vectors", "logits-"+name+".json"), 5e-5)
+				compareLogits(t, fixture.Path("classifiers", name), fixture.Path("vectors", "logits-"+name+".json"), tiny)
 			})
 		}
 	}
 }
 
 func TestRealHiddenStatesEqualTransformers(t *testing.T) {
-	for _, name := range []string{"xlm-roberta", "multilingual-minilm", "mpnet", "modernbert"} {
-		t.Run(name, func(t *testing.T) { compareStates(t, fixture.Oracle(t, name), fixture.Oracle(t, "states-"+name), 1e-3) })
+	// ModernBERT magnifies float32's rounding at one of the 432 tokens. There, transformers'
+	// own "eager" and "sdpa" attention differ by 2.5e-3.
+	modernBERT := tolerance{difference: 1e-3, outliers: 1}
+	for name, allowed := range map[string]tolerance{
+		"xlm-roberta": published, "multilingual-minilm": published, "mpnet": published, "modernbert": modernBERT,
+	} {
+		t.Run(name, func(t *testing.T) {
+			compareStates(t, fixture.Oracle(t, name), fixture.Oracle(t, "states-"+name), allowed)
+		})
 	}
 }
 
 func TestRealLogitsEqualTransformers(t *testing.T) {
-	compareLogits(t, fixture.Oracle(t, "sst-2"), fixture.Oracle(t, "logits-sst-2.json"), 1e-3)
+	compareLogits(t, fixture.Oracle(t, "sst-2"), fixture.Oracle(t, "logits-sst-2.json"), published)
 }
 
 func TestEveryWeightOfEveryArchitectureLearns(t *testing.T) {
