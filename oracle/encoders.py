@@ -132,7 +132,9 @@ def examples(base: Path, texts: list[str], longest: int) -> list[dict[str, Any]]
     tokenizer.no_truncation()
     if tokenizer.encode("").ids == []:  # the oldest tiny tokenizers have no template
         start, end = ("<s>", "</s>") if tokenizer.token_to_id("<s>") is not None else ("[CLS]", "[SEP]")
-        tokenizer.post_processor = processors.BertProcessing((end, tokenizer.token_to_id(end)), (start, tokenizer.token_to_id(start)))
+        tokenizer.post_processor = processors.BertProcessing(
+            (end, tokenizer.token_to_id(end)), (start, tokenizer.token_to_id(start))
+        )
     words = (" ".join(texts * 10)).split()[:longest]
     while len(tokenizer.encode(" ".join(words)).ids) > longest:
         words.pop()

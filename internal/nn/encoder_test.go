@@ -220,7 +220,7 @@ func TestTheConfigAloneIsEnoughToRefuse(t *testing.T) {
 		{"bert", `{"num_attention_heads": 0}`, "damaged"},
 		{"roberta", `{"is_decoder": true}`, "is_decoder"},
 		{"roberta", `{"quantization_config": {"load_in_8bit": true}}`, "quantization_config"},
-		{"xlm-roberta", `{"auto_map": {"AutoModel": "modeling.Own"}}`, "auto_map"},
+		{"xlm-roberta", `{"auto_map": {"AutoModel": "own.Model"}}`, "auto_map"},
 		{"distilbert", `{"activation": "relu"}`, `activation to "relu"`},
 		{"mpnet", `{"relative_attention_num_buckets": 8}`, "relative_attention_num_buckets"},
 		{"modernbert", `{"hidden_activation": "silu"}`, "hidden_activation"},
