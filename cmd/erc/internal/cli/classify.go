@@ -43,7 +43,7 @@ func newClassifyCommand(console *console) *cobra.Command {
 	f.StringVar(&c.output.format, "output", "text", "text, jsonl or csv")
 	f.StringVar(&c.reportPath, "report", "", "also write an HTML `file` with the transcript, charts and turning points")
 	f.BoolVar(&c.output.explain, "explain", false, "show the n-grams, or the turns and training examples, behind each label")
-	f.BoolVar(&c.output.noText, "no-text", false, "leave what was said out of the output and the report")
+	f.BoolVar(&c.output.noText, "no-text", false, "leave what was said out of the output and the report, and number a transcript's speakers")
 	f.BoolVar(&c.output.keepGoing, "keep-going", false, "write an error record for a bad row, go on, and exit with 1")
 	command.MarkFlagsMutuallyExclusive("explain", "no-text")
 	c.input = newInput(console, f)

@@ -3,8 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/erc/erc"
+	"github.com/erc/erc/cmd/erc/internal/project"
+	"github.com/erc/erc/dataset"
 )
 
 // A usageError is a fault in the command line itself.
@@ -26,6 +29,13 @@ func describeError(err error) string {
 
 // remedyFor returns "" for an error that no flag can settle.
 func remedyFor(err error) string {
+	if unreadable, ok := errors.AsType[*dataset.OptionError](err); ok {
+		var alternatives []string
+		for _, fix := range unreadable.Fixes {
+			alternatives = append(alternatives, describeFix(fix))
+		}
+		return "give " + strings.Join(alternatives, " or ")
+	}
 	if memory, ok := errors.AsType[*erc.MemoryError](err); ok {
 		if memory.Accumulate == 0 {
 			return "use a smaller --base or another --device"
@@ -45,7 +55,38 @@ func remedyFor(err error) string {
 		return "wait for it, or choose another --out"
 	case errors.Is(err, erc.ErrDiverged):
 		return "train again with a lower --rate"
+	case errors.Is(err, erc.ErrNotLabels):
+		return "name the right column with --label-column"
+	case errors.Is(err, project.ErrLabels):
+		return "choose another column with --label-column, or give --label-column none"
 	default:
 		return ""
+	}
+}
+
+var inputFlagNames = map[dataset.Option]string{
+	dataset.OptionFormat:             "--format",
+	dataset.OptionEncoding:           "--encoding",
+	dataset.OptionSheet:              "--sheet",
+	dataset.OptionDates:              "--dates",
+	dataset.OptionTextColumn:         "--text-column",
+	dataset.OptionSpeakerColumn:      "--speaker-column",
+	dataset.OptionLabelColumn:        "--label-column",
+	dataset.OptionConversationColumn: "--conversation-column",
+	dataset.OptionIDColumn:           "--id-column",
+	dataset.OptionTimeColumn:         "--time-column",
+}
+
+// describeFix returns the flag and its value, as the user would type them.
+func describeFix(fix dataset.Fix) string {
+	flag := inputFlagNames[fix.Option]
+	namedInFile := fix.Option == dataset.OptionSheet || strings.HasSuffix(flag, "-column")
+	switch {
+	case fix.Value == "":
+		return flag + " NAME"
+	case namedInFile && fix.Value != "none":
+		return fmt.Sprintf("%s %q", flag, fix.Value) // the name may have spaces
+	default:
+		return flag + " " + fix.Value
 	}
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/graph"
+	"github.com/erc/erc/cmd/erc/internal/project"
+	"github.com/erc/erc/dataset"
 )
 
 func TestAWrappedErrorGetsItsRemedy(t *testing.T) {
@@ -19,6 +21,8 @@ func TestAWrappedErrorGetsItsRemedy(t *testing.T) {
 		erc.ErrNeedsDev:         "--dev",
 		erc.ErrCheckpointsInUse: "another --out",
 		erc.ErrDiverged:         "lower --rate",
+		erc.ErrNotLabels:        "--label-column",
+		project.ErrLabels:       "--label-column none",
 
 		&erc.MemoryError{Err: graph.ErrOutOfMemory}:                "smaller --base",
 		&erc.MemoryError{Err: graph.ErrOutOfMemory, Accumulate: 4}: "--accumulate 4",
@@ -28,4 +32,18 @@ func TestAWrappedErrorGetsItsRemedy(t *testing.T) {
 		assert.Contains(t, described, flag)
 	}
 	assert.Equal(t, "no remedy", describeError(errors.New("no remedy")))
+}
+
+func TestAReadersFixesBecomeFlags(t *testing.T) {
+	err := &dataset.ParseError{File: "a.csv", Line: 2, Err: &dataset.OptionError{
+		Err: errors.New("unclear"),
+		Fixes: []dataset.Fix{
+			{Option: dataset.OptionConversationColumn, Value: "ticket no"},
+			{Option: dataset.OptionConversationColumn, Value: "none"},
+			{Option: dataset.OptionSheet},
+			{Option: dataset.OptionDates, Value: "dmy"},
+		},
+	}}
+	const want = `a.csv:2: unclear: give --conversation-column "ticket no" or --conversation-column none or --sheet NAME or --dates dmy`
+	assert.Equal(t, want, describeError(err))
 }

@@ -25,7 +25,7 @@ type neuralFlags struct {
 
 func (n *neuralFlags) add(f *pflag.FlagSet) {
 	f.StringVar(&n.base, "base", "", "what to start from, a Hugging Face name or a folder (default "+defaultBase+"; compact: the embedded model)")
-	f.StringVar(&n.checkpoints, "checkpoints", "", "the `folder` for checkpoints (default OUT.checkpoints)")
+	f.StringVar(&n.checkpoints, "checkpoints", "", "the `folder` for checkpoints (default OUT.checkpoints, or inside an OUT that is a mount point)")
 	f.DurationVar(&n.checkpointEvery, "checkpoint-every", 10*time.Minute, "time between checkpoints")
 	f.IntVar(&n.accumulate, "accumulate", 1, "passes that a batch is divided into, to save memory")
 	n.backend.add(f, "torch", "the first GPU, if there is one")
