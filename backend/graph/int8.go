@@ -41,17 +41,56 @@ func Mix(row []float32) {
 // bit, and lets AVX2 sum a group's products with any unsigned bytes in 16 bits.
 func Quantise(t Tensor) Tensor { return t.As(Int8) }
 
+// encodeInt8 takes care not to undo fine-tuning. Weights that were trained from an int8 model
+// lie close to its grid of values, and rounding them to nearly the same grid would put most
+// back where they started. On a slightly wider grid, the errors of rounding have nothing to do
+// with what was learnt.
 func encodeInt8(t Tensor) Tensor {
+	finest, meanSquareError := roundToInt8(t, 1)
+	if isChance(meanSquareError, len(t.Data)) {
+		return finest
+	}
+	// A sixteenth moves a typical value, of 20 steps, by more than a step.
+	for _, widening := range []float32{17.0 / 16, 18.0 / 16, 19.0 / 16} {
+		wider, meanSquareError := roundToInt8(t, widening)
+		if isChance(meanSquareError, len(t.Data)) {
+			return wider
+		}
+	}
+	return finest // the cause is not a grid, but zeros or the like
+}
+
+// isChance reports whether the errors of rounding some values look evenly spread over a step.
+// Their squares then have a mean of 1/12 and a variance of 1/180.
+func isChance(meanSquareError float64, values int) bool {
+	const negligible = 0.001 // changes what was learnt by 2%
+	standardError := math.Sqrt(1.0 / 180 / float64(values))
+	return math.Abs(meanSquareError-1.0/12) < max(negligible, 4*standardError)
+}
+
+// roundToInt8 multiplies each row's least scale by widening. It also returns the mean square
+// of the errors, in steps.
+func roundToInt8(t Tensor, widening float32) (Tensor, float64) {
 	q := Tensor{Shape: t.Shape, Int8: make([]int8, len(t.Data)), Scales: make([]float32, t.Shape[0])}
+	squareErrors := make([]float64, t.Shape[0])
 	parallel.Each(t.Shape[0], rowsPerTask, func(i int) {
 		row := slices.Clone(t.Row(i))
 		Mix(row)
-		q.Scales[i] = int8Scale(row)
+		q.Scales[i] = int8Scale(row) * widening
+		sum := 0.0
 		for j, v := range row {
-			q.Int8[i*len(row)+j] = int8(math.RoundToEven(float64(v / q.Scales[i])))
+			exact := float64(v / q.Scales[i])
+			rounded := math.RoundToEven(exact)
+			q.Int8[i*len(row)+j] = int8(rounded)
+			sum += (exact - rounded) * (exact - rounded)
 		}
+		squareErrors[i] = sum
 	})
-	return q
+	total := 0.0
+	for _, sum := range squareErrors {
+		total += sum
+	}
+	return q, total / float64(len(t.Data))
 }
 
 // int8Scale returns the scale that keeps every group of a mixed row within its limit.
