@@ -132,7 +132,7 @@ func retryAfter(header http.Header, fallback time.Duration) time.Duration {
 
 var (
 	errDenied       = errors.New("check the name, set HF_TOKEN if the model is private or gated, or choose another model")
-	errUnauthorised = fmt.Errorf("the hub answered 401 Unauthorized: %w", errDenied)
+	errUnauthorised = fmt.Errorf("the hub answered 401: %w", errDenied)
 )
 
 func statusError(response *http.Response) error {

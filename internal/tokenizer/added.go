@@ -4,14 +4,16 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // An addedToken is matched whole, wherever it stands, before text is cut into words.
+// One that is Normalised is looked for in the normalised text.
 type addedToken struct {
 	ID         int    `json:"id"`
 	Content    string `json:"content"`
 	Special    bool   `json:"special"`
-	Normalised bool   `json:"normalized"` // is matched in normalised text
+	Normalised bool   `json:"normalized"` //nolint:misspell // Hugging Face's key
 	StripLeft  bool   `json:"lstrip"`     // swallows the white space before it
 	StripRight bool   `json:"rstrip"`     // swallows the white space after it
 	SingleWord bool   `json:"single_word"`
@@ -49,7 +51,11 @@ func newAddedTokens(tokens []addedToken) addedTokens {
 	if !slices.ContainsFunc(tokens, isOrdinary) {
 		return addedTokens{}
 	}
-	a := addedTokens{tokens: tokens, contents: newTrie(len(tokens))}
+	chars := 0
+	for _, token := range tokens {
+		chars += utf8.RuneCountInString(token.Content)
+	}
+	a := addedTokens{tokens: tokens, contents: newTrie(chars)}
 	for i, token := range tokens {
 		if token.Content != "" {
 			a.contents.insert([]byte(token.Content), int32(i))

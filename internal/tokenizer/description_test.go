@@ -35,7 +35,8 @@ type expected struct {
 
 func (e expected) check(t *testing.T, tok *tokenizer.Tokenizer, texts []string) {
 	t.Helper()
-	assert.Equal(t, e.Frame, []int32{tok.Start, tok.End})
+	frame := []int32{tok.Start, tok.End}
+	assert.Equal(t, e.Frame, frame)
 	require.NotEmpty(t, texts)
 	require.Len(t, e.IDs, len(texts))
 	wrong := 0

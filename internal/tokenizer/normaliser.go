@@ -35,7 +35,7 @@ func (s *normaliserSettings) build() (normaliser, error) {
 	}
 	switch s.Type {
 	case "BertNormalizer":
-		return s.bertNormaliser.normalise, nil
+		return s.normalise, nil
 	case "Lowercase":
 		return lowercase, nil
 	case "NFC":

@@ -13,6 +13,7 @@ type unigram struct {
 	pieces       *trie
 	scores       []float64  // by id
 	special      vocabulary // kept out of the trie, so that no text spells them
+	lastPieceID  int32      // in the trie
 	unknownID    int32
 	unknownScore float64 // for each character that is no piece
 }
@@ -24,8 +25,12 @@ func newUnigram(s *modelSettings, added []addedToken) (model, error) {
 	if s.UnknownID == nil || *s.UnknownID < 0 || int(*s.UnknownID) >= len(s.pieces) {
 		return nil, errors.New("its unk_id names no piece of the vocabulary")
 	}
+	chars := 0
+	for _, p := range s.pieces {
+		chars += utf8.RuneCount(p.text)
+	}
 	u := &unigram{
-		pieces:    newTrie(3 * len(s.pieces) / 2),
+		pieces:    newTrie(chars),
 		scores:    make([]float64, len(s.pieces)),
 		special:   vocabulary{},
 		unknownID: *s.UnknownID,
@@ -44,6 +49,7 @@ func newUnigram(s *modelSettings, added []addedToken) (model, error) {
 			u.special[string(p.text)] = id
 		} else {
 			u.pieces.insert(p.text, int32(id))
+			u.lastPieceID = int32(id)
 		}
 	}
 	u.unknownScore = lowest - unknownPenalty
@@ -52,7 +58,7 @@ func newUnigram(s *modelSettings, added []addedToken) (model, error) {
 
 func (u *unigram) unknown() int32 { return u.unknownID }
 
-func (u *unigram) size() int { return int(max(slices.Max(u.pieces.values), u.unknownID)) + 1 }
+func (u *unigram) size() int { return int(max(u.lastPieceID, u.unknownID)) + 1 }
 
 func (u *unigram) id(token string) (int32, bool) {
 	if id, ok := u.special.id(token); ok {
@@ -101,7 +107,7 @@ func (u *unigram) extend(best []path, rest string) {
 			break
 		}
 		node = next
-		id := u.pieces.values[node]
+		id := u.pieces.value(node)
 		if id == noValue {
 			continue
 		}
