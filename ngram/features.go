@@ -2,63 +2,87 @@ package ngram
 
 import "math"
 
-// features are what Linear reads, in three groups: sequences in the index or, once
-// located, the offsets of their rows.
-type features [3][]id
+// features are what Linear reads, in three groups. They start as sequences in the index, and
+// locate replaces those with their rows of weights.
+type features [groups][]id
 
+// The groups of features.
 const (
 	ownNGrams   = iota // and the words that the turn repeats
 	wordsBefore        // of the turn before
 	facts              // about the two turns' edges, lengths and speakers
+	groups
 )
 
-const factValue = 0.1
+// A group of words is scaled to a fixed norm, however many it has. Saved models depend on
+// these numbers.
+const (
+	ownNGramsNorm   = 1
+	wordsBeforeNorm = 0.35
+	factValue       = 0.1
+)
 
-// value is what each feature of a group counts for. A group of words is scaled to a
-// fixed length, however many it has. Saved models depend on these numbers.
+// value is what each feature of a group counts for.
 func (f *features) value(group int) float32 {
-	if group == facts {
+	unitNorm := math.Sqrt(float64(max(1, len(f[group]))))
+	switch group {
+	case ownNGrams:
+		return float32(ownNGramsNorm / unitNorm)
+	case wordsBefore:
+		return float32(wordsBeforeNorm / unitNorm)
+	default:
 		return factValue
 	}
-	length := [...]float64{ownNGrams: 1, wordsBefore: 0.35}[group]
-	return float32(length / math.Sqrt(float64(max(1, len(f[group])))))
 }
 
-// features returns those of a pair, in f's memory.
-func (l *linear) features(f features, p pair, grow bool) features {
-	x, now, before := l.index, p.now.tokens, p.before.tokens
-	own, earlier := x.ngrams(f[ownNGrams][:0], p.now, l.settings.Order, grow), f[wordsBefore][:0]
-	length, opening, closing := bucket(len(now)-2), now[1], now[len(now)-2]
-	known := f[facts][:0]
-	known = append(known, markUtterances, // the bias
+// features returns those of a pair. It reuses the memory of buffers.
+func (l *linear) features(buffers features, p pair, grow bool) features {
+	x := l.index
+	length := bucket(len(p.now.words()))
+	opening := p.now.firstWord()
+	closing := p.now.lastWord()
+
+	var f features
+	f[ownNGrams] = x.appendNGrams(buffers[ownNGrams][:0], p.now, l.settings.Order, grow)
+	f[wordsBefore] = buffers[wordsBefore][:0]
+	f[facts] = append(buffers[facts][:0],
+		markUtterances, // the bias
 		x.path(grow, markLength, length),
 		x.path(grow, markLength, length, start, opening),
 		x.path(grow, markLength, length, closing, end),
 		x.path(grow, markEdges, opening, closing),
 	)
-	if before == nil {
-		return features{own, earlier, append(known, markNoSpeaker)}
+	if p.before.tokens == nil {
+		f[facts] = append(f[facts], markNoSpeaker)
+		return f
 	}
 
-	who := markOtherSpeaker
+	speaker := markOtherSpeaker
 	if p.now.speaker == p.before.speaker {
-		who = markSameSpeaker
+		speaker = markSameSpeaker
 	}
-	var room [32]id
-	repeated, said, echoed := p.repeated(room[:0]), x.path(grow, who, markSaid), x.path(grow, who, markRepeated)
-	for _, w := range p.before.words() {
-		earlier = append(earlier, x.extend(said, w, grow))
+	said := x.path(grow, speaker, markSaid)
+	echoed := x.path(grow, speaker, markRepeated)
+	for _, word := range p.before.words() {
+		f[wordsBefore] = append(f[wordsBefore], x.extend(said, word, grow))
 	}
-	for _, w := range repeated {
-		own = append(own, x.extend(echoed, w, grow))
+	repeated := p.appendRepeated(make([]id, 0, 32))
+	for _, word := range repeated {
+		f[ownNGrams] = append(f[ownNGrams], x.extend(echoed, word, grow))
 	}
-	first, last := x.path(grow, who, markFirst, before[1]), x.path(grow, who, markLast, before[len(before)-2])
-	return features{own, earlier, append(known, who, first, last,
-		x.path(grow, last, markFirst, before[1]),
-		x.path(grow, last, start, opening),
-		x.path(grow, last, markLength, length),
-		x.path(grow, who, start, opening),
-		x.path(grow, who, markLength, bucket(len(before)-2), length),
-		x.path(grow, who, markShared, bucket(len(repeated)), length),
-	)}
+
+	began := x.path(grow, speaker, markFirst, p.before.firstWord())
+	ended := x.path(grow, speaker, markLast, p.before.lastWord())
+	f[facts] = append(f[facts],
+		speaker,
+		began,
+		ended,
+		x.path(grow, ended, markFirst, p.before.firstWord()),
+		x.path(grow, ended, start, opening),
+		x.path(grow, ended, markLength, length),
+		x.path(grow, speaker, start, opening),
+		x.path(grow, speaker, markLength, bucket(len(p.before.words())), length),
+		x.path(grow, speaker, markShared, bucket(len(repeated)), length),
+	)
+	return f
 }

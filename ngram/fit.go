@@ -1,10 +1,8 @@
 package ngram
 
 import (
-	"cmp"
 	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/erc/erc"
@@ -12,12 +10,12 @@ import (
 	"github.com/erc/erc/internal/train"
 )
 
-const maxWeights = 1 << 26 // past this, the rarest features are left out
+const maxDenseWeights = 1 << 26 // past this, the rarest features are left out
 
-// An example is a labelled utterance's located features.
+// An example is a labelled utterance's features.
 type example struct {
 	features
-	tag int
+	class int
 }
 
 // fitLinear trains on d.Train, and calibrates on d.Dev. If that was held out of the
@@ -26,7 +24,7 @@ func fitLinear(ctx context.Context, m *Model, given Settings, d train.Data, held
 	l := newLinear(m)
 	m.scorer = l
 	l.refresh()
-	fit, err := l.examples(ctx, d, d.Train, true)
+	training, err := l.examples(ctx, d, d.Train, true)
 	if err != nil {
 		return err
 	}
@@ -34,59 +32,84 @@ func fitLinear(ctx context.Context, m *Model, given Settings, d train.Data, held
 	if err != nil {
 		return err
 	}
-	// More data needs fewer passes, and has more rare features that are only noise.
-	s := &m.settings
-	s.Epochs, s.MinCount = cmp.Or(s.Epochs, min(2+15_000/len(fit), 30)), cmp.Or(given.MinCount, min(2+len(fit)/100_000, 6))
-	if heldOut {
-		l.allocate(fit, dev)
-	} else {
-		l.allocate(fit)
-	}
-	for _, examples := range [][]example{fit, dev} {
-		parallel.Each(len(examples), share, func(i int) { examples[i].features = l.locate(examples[i].features) })
-	}
 
-	f := fitter{
-		linear: l, classWeights: d.ClassWeights(), random: rand.New(rand.NewPCG(s.Seed, 0)),
-		squares: make([]float32, len(l.weights)), scores: make([]float32, l.width),
+	// More data needs fewer passes, and has more rare features that are only noise.
+	if given.Epochs == 0 {
+		m.settings.Epochs = min(2+15_000/len(training), 30)
 	}
-	if err := f.epochs(ctx, fit, peakRate); err != nil || len(dev) == 0 {
+	if given.MinCount == 0 {
+		m.settings.MinCount = min(2+len(training)/100_000, 6)
+	}
+	learnt := [][]example{training}
+	if heldOut {
+		learnt = append(learnt, dev)
+	}
+	l.addRows(learnt)
+	l.locateAll(training)
+	l.locateAll(dev)
+	l.addSparseWeights(learnt)
+
+	f := newFitter(l, d.ClassWeights())
+	if err := f.fit(ctx, training, peakRate); err != nil {
 		return err
 	}
-	shifts, err := l.balance(ctx, d, len(fit), dev)
-	if err == nil && heldOut {
-		err = f.epochs(ctx, dev, peakRate/2)
+	if len(dev) == 0 {
+		return nil
 	}
-	for tag, shift := range shifts {
-		l.row(markUtterances)[tag] += shift / factValue
+	biases, err := l.tuneBiases(ctx, d, len(training), dev)
+	if err != nil {
+		return err
 	}
-	return err
+	if heldOut {
+		if err := f.fit(ctx, dev, peakRate/2); err != nil {
+			return err
+		}
+	}
+	for class, bias := range biases {
+		l.weights.add(l.rowOf[markUtterances], class, bias/factValue)
+	}
+	return nil
 }
 
-// examples returns the labelled utterances, with features that are not yet located.
-func (l *linear) examples(ctx context.Context, d train.Data, conversations []erc.Conversation, grow bool) ([]example, error) {
+// examples returns the labelled utterances, with features that are not yet located. If they
+// are to be learnt, the index grows to hold them.
+func (l *linear) examples(ctx context.Context, d train.Data, conversations []erc.Conversation, learn bool) ([]example, error) {
 	var all []example
 	var f features
 	var arena []id // one allocation serves many examples
-	err := l.eachLabelled(ctx, conversations, grow, func(p pair, label string) {
-		f = l.features(f, p, grow)
-		e := example{tag: d.Class(label)}
+	err := l.eachLabelled(ctx, conversations, learn, func(p pair, label string) {
+		f = l.features(f, p, learn)
+		e := example{class: d.Class(label)}
 		for group, ids := range f {
 			if len(arena) < len(ids) {
 				arena = make([]id, max(len(ids), 1<<16))
 			}
 			n := copy(arena, ids)
-			e.features[group], arena = arena[:n], arena[n:]
+			e.features[group] = arena[:n]
+			arena = arena[n:]
 		}
 		all = push(all, e)
+		if learn {
+			l.addSightings(f, p)
+		}
 	})
 	return all, err
 }
 
-// allocate gives a row to each feature that is common enough.
-func (l *linear) allocate(groups ...[]example) {
+// addSightings records a pair's features, less any that hold a private token.
+func (l *linear) addSightings(f features, p pair) {
+	if p.before.hasPrivate() || p.now.hasPrivate() {
+		f = l.features(features{}, pair{before: p.before.redacted(), now: p.now.redacted()}, false)
+	}
+	for _, ids := range f {
+		l.sightings.add(ids, p.conversation, 1)
+	}
+}
+
+// addRows gives a row to each feature that is common enough.
+func (l *linear) addRows(learnt [][]example) {
 	counts := make([]int, len(l.index.nodes))
-	for _, examples := range groups {
+	for _, examples := range learnt {
 		for _, e := range examples {
 			for _, ids := range e.features {
 				for _, at := range ids {
@@ -95,22 +118,50 @@ func (l *linear) allocate(groups ...[]example) {
 			}
 		}
 	}
-	counts[markUtterances] = math.MaxInt
-	rows := func() (n int) {
-		for _, count := range counts {
-			if count >= l.settings.MinCount {
-				n++
-			}
+	counts[markUtterances] = math.MaxInt // the bias always has a row
+
+	if dense, ok := l.weights.(*denseWeights); ok {
+		for countAtLeast(counts, l.settings.MinCount)*dense.width > maxDenseWeights {
+			l.settings.MinCount += 1 + l.settings.MinCount/4
 		}
-		return n
+		dense.values = slices.Grow(dense.values, countAtLeast(counts, l.settings.MinCount)*dense.width)
 	}
-	for rows()*l.width > maxWeights {
-		l.settings.MinCount += 1 + l.settings.MinCount/4
-	}
-	l.offsets, l.weights = make([]int32, len(counts)), slices.Grow(l.weights, rows()*l.width)
+	l.rowOf = make([]int32, len(counts))
 	for at, count := range counts {
 		if count >= l.settings.MinCount {
-			l.row(id(at))
+			l.ensureRow(id(at))
+		}
+	}
+}
+
+func countAtLeast(counts []int, least int) int {
+	n := 0
+	for _, count := range counts {
+		if count >= least {
+			n++
+		}
+	}
+	return n
+}
+
+func (l *linear) locateAll(examples []example) {
+	parallel.Each(len(examples), turnsPerTask, func(i int) { examples[i].features = l.locate(examples[i].features) })
+}
+
+// addSparseWeights gives each located feature a weight for the classes that it occurs with.
+// Dense rows have theirs already.
+func (l *linear) addSparseWeights(learnt [][]example) {
+	sparse, ok := l.weights.(*sparseWeights)
+	if !ok {
+		return
+	}
+	for _, examples := range learnt {
+		for _, e := range examples {
+			for _, rows := range e.features {
+				for _, row := range rows {
+					sparse.add(row, e.class, 0)
+				}
+			}
 		}
 	}
 }

@@ -10,6 +10,9 @@ import (
 // index lacks.
 type id = int32
 
+// missing stands for any sequence that the index lacks.
+const missing id = -1
+
 // An index is a trie of word sequences. Beside n-grams it holds a model's other
 // facts, as sequences that start with a marker such as <length>; no token of a text
 // is written in angle brackets.
@@ -20,8 +23,8 @@ type index struct {
 	slots     []slot // a hash table of the nodes that have a prefix
 }
 
-// A node is a shorter sequence and one more word. A single word has the prefix -1,
-// and for its word a place in the spellings.
+// A node is a shorter sequence and one more word. A single word has no prefix,
+// and its word is a place in the spellings.
 type node struct{ prefix, word id }
 
 // A slot is empty while its id is 0, which is a single word's. The table is written
@@ -35,7 +38,7 @@ type slot struct {
 const (
 	start id = iota
 	end
-	markUtterances // with the next two, a tag's number of utterances and moments of length
+	markUtterances // with the next two, a class's number of utterances and moments of length
 	markTokens
 	markSquares
 	markLength
@@ -56,7 +59,9 @@ var markers = strings.Fields(`<s> </s> <utterances> <tokens> <squares> <length> 
 	<first-turn> <same-speaker> <other-speaker> <began> <ended> <edges> <said> <shared>
 	<0> <1> <2> <3> <4> <5-6> <7-10> <11-18> <19-34> <35+>`)
 
-// bucket returns the marker for a number of tokens.
+func isMarker(at id) bool { return int(at) < len(markers) }
+
+// bucket returns the marker for a number of tokens. Past 4, each bucket is twice as wide as the last.
 func bucket(n int) id {
 	if n > 4 {
 		n = min(9, 3+bits.Len(uint(n-3)))
@@ -83,8 +88,10 @@ func (x *index) word(spelling string, grow bool) id {
 	if !grow {
 		return ^id(maphash.String(unknownSeed, spelling) >> 33)
 	}
-	w, spelling := id(len(x.nodes)), strings.Clone(spelling)
-	x.words[spelling], x.nodes = w, append(x.nodes, node{-1, id(len(x.spellings))})
+	spelling = strings.Clone(spelling) // so as not to keep its whole text
+	w := id(len(x.nodes))
+	x.words[spelling] = w
+	x.nodes = append(x.nodes, node{prefix: missing, word: id(len(x.spellings))})
 	x.spellings = append(x.spellings, spelling)
 	return w
 }
@@ -92,26 +99,34 @@ func (x *index) word(spelling string, grow bool) id {
 // extend returns the id of prefix followed by word, adding it if grow is set.
 func (x *index) extend(prefix, word id, grow bool) id {
 	if prefix < 0 || word < 0 {
-		return -1
+		return missing
 	}
-	s := x.find(node{prefix, word})
-	switch {
-	case s.id != 0:
+	n := node{prefix: prefix, word: word}
+	s := x.find(n)
+	if s.id != 0 {
 		return s.id
-	case !grow:
-		return -1
 	}
-	*s = slot{node{prefix, word}, id(len(x.nodes))}
-	if x.nodes = push(x.nodes, s.node); 3*(len(x.nodes)-len(x.spellings)) > 2*len(x.slots) {
+	if !grow {
+		return missing
+	}
+	added := id(len(x.nodes))
+	*s = slot{node: n, id: added}
+	x.nodes = push(x.nodes, n)
+	usedSlots := len(x.nodes) - len(x.spellings)
+	if 3*usedSlots > 2*len(x.slots) {
 		x.rehash()
 	}
-	return id(len(x.nodes) - 1)
+	return added
 }
 
+// find returns the slot that holds n, or the empty one where it belongs.
 func (x *index) find(n node) *slot {
-	hash := (uint64(n.prefix)<<32 | uint64(n.word)) * 0x9e3779b97f4a7c15
-	for i := hash >> bits.LeadingZeros64(uint64(len(x.slots)-1)); ; i = (i + 1) & uint64(len(x.slots)-1) {
-		if s := &x.slots[i]; s.id == 0 || s.node == n {
+	const goldenRatio = 0x9e3779b97f4a7c15 // Fibonacci hashing, whose high bits are the good ones
+	hash := (uint64(n.prefix)<<32 | uint64(n.word)) * goldenRatio
+	mask := uint64(len(x.slots) - 1)
+	for i := hash >> bits.LeadingZeros64(mask); ; i = (i + 1) & mask {
+		s := &x.slots[i]
+		if s.id == 0 || s.node == n {
 			return s
 		}
 	}
@@ -159,5 +174,16 @@ func (x *index) isFact(at id) bool {
 	for x.nodes[at].prefix >= 0 {
 		at = x.nodes[at].prefix
 	}
-	return at > end && int(at) < len(markers)
+	return isMarker(at) && at != start && at != end
+}
+
+// hasText reports whether a sequence holds a word of some text, and not only markers.
+func (x *index) hasText(at id) bool {
+	for x.nodes[at].prefix >= 0 {
+		if !isMarker(x.nodes[at].word) {
+			return true
+		}
+		at = x.nodes[at].prefix
+	}
+	return !isMarker(at)
 }

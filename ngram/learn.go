@@ -12,7 +12,7 @@ var errFixed = errors.New("ngram: only a counting model from New or Train can le
 // New returns a counting model that has learnt nothing. Unlike [Train], it chooses no
 // setting and does not calibrate. Of the options, [erc.WithEvidence] applies.
 func New(s Settings, options ...erc.Option) (*Model, error) {
-	m, err := newModel(s, options)
+	m, err := newModel(s, chosen(options))
 	if err != nil {
 		return nil, err
 	}
@@ -32,31 +32,43 @@ func (m *Model) Learn(before *erc.Utterance, u erc.Utterance) error { return m.c
 // counts show that there was no such call.
 func (m *Model) Forget(before *erc.Utterance, u erc.Utterance) error { return m.change(before, u, -1) }
 
-func (m *Model) change(before *erc.Utterance, u erc.Utterance, sign int64) error {
+func (m *Model) change(before *erc.Utterance, u erc.Utterance, sign int) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	c, ok := m.scorer.(*counting)
-	switch {
-	case m.scorer == nil:
+	if m.scorer == nil {
 		return erc.ErrClosed
-	case !ok || m.pruned:
+	}
+	c, ok := m.scorer.(*counting)
+	if !ok || m.fromFolder {
 		return errFixed
-	case u.Label == "":
+	}
+	if u.Label == "" {
 		return errors.New("ngram: the utterance has no label")
 	}
-	for _, given := range []*erc.Utterance{before, &u} {
-		if given != nil && given.Check() != nil {
-			return given.Check()
-		}
+	if err := checkPair(before, u); err != nil {
+		return err
 	}
-	if !slices.Contains(m.tags, u.Label) {
-		m.tags = append(slices.Clip(m.tags), u.Label)
+
+	class := slices.Index(m.classes, u.Label)
+	if class < 0 {
+		class = len(m.classes)
+		m.classes = append(slices.Clip(m.classes), u.Label)
 	}
 	defer c.refresh()
-	p, tag := m.pair(before, u, true), slices.Index(m.tags, u.Label)
-	if !c.count(p, tag, sign) {
-		c.count(p, tag, -sign)
+	p := m.pair(before, u, true)
+	valid := c.count(p, class, sign)
+	if !valid {
+		c.count(p, class, -sign)
 		return errors.New("ngram: that utterance was not learnt under that label")
 	}
 	return nil
+}
+
+func checkPair(before *erc.Utterance, u erc.Utterance) error {
+	if before != nil {
+		if err := before.Check(); err != nil {
+			return err
+		}
+	}
+	return u.Check()
 }

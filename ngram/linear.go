@@ -5,118 +5,93 @@ import (
 	"slices"
 )
 
-// linear has a row of weights, one for each tag, for each feature.
+// linear scores a class by summing the weights that a turn's features have for it.
 type linear struct {
 	*Model
-	offsets []int32 // by id: where its row starts, or 0 for a sequence that has none
-	weights []float32
-	width   int // of a row: the tags, rounded up to whole lanes
+	rowOf   []int32 // by id: its row of weights, or 0 for a sequence that has none
+	weights weights
 }
 
-// lanes is how many tags are summed at once.
-const lanes = 8
+func newLinear(m *Model) *linear { return &linear{Model: m, weights: newWeights(len(m.classes))} }
 
-func newLinear(m *Model) *linear {
-	l := &linear{Model: m, width: (len(m.tags) + lanes - 1) / lanes * lanes}
-	l.weights = make([]float32, l.width)
-	return l
-}
+func (l *linear) hasRow(at id) bool { return at >= 0 && int(at) < len(l.rowOf) && l.rowOf[at] != 0 }
 
-// rows turns ids into the distinct offsets of those that have weights, in place.
-func (l *linear) rows(ids []id) []int32 {
-	rows := ids[:0]
-	for _, at := range ids {
-		if l.has(at) {
-			rows = append(rows, l.offsets[at])
-		}
+// ensureRow returns a sequence's row, which it adds if need be.
+func (l *linear) ensureRow(at id) int32 {
+	for int(at) >= len(l.rowOf) {
+		l.rowOf = append(l.rowOf, 0)
 	}
-	slices.Sort(rows)
-	return slices.Compact(rows)
+	if l.rowOf[at] == 0 {
+		l.rowOf[at] = l.weights.newRow()
+	}
+	return l.rowOf[at]
 }
 
+// locate replaces each group's sequences, in place, with the distinct rows of those that have one.
 func (l *linear) locate(f features) features {
-	for group := range f {
-		f[group] = l.rows(f[group])
+	for group, ids := range f {
+		rows := ids[:0]
+		for _, at := range ids {
+			if l.hasRow(at) {
+				rows = append(rows, l.rowOf[at])
+			}
+		}
+		slices.Sort(rows)
+		f[group] = slices.Compact(rows)
 	}
 	return f
 }
 
-// sum adds some rows, times a value, to scores.
-func (l *linear) sum(scores []float32, rows []int32, value float32) {
-	for lane := 0; lane < l.width; lane += lanes {
-		var a, b, c, d, e, f, g, h float32
-		weights := l.weights[lane:]
-		for _, row := range rows {
-			w := (*[lanes]float32)(weights[row:])
-			a, b, c, d, e, f, g, h = a+w[0], b+w[1], c+w[2], d+w[3], e+w[4], f+w[5], g+w[6], h+w[7]
-		}
-		for i, total := range [lanes]float32{a, b, c, d, e, f, g, h} {
-			scores[lane+i] += value * total
-		}
+func (l *linear) logits(located features) []float32 {
+	scores := make([]float32, paddedWidth(len(l.classes)))
+	for group, rows := range located {
+		l.weights.sum(scores, rows, located.value(group))
 	}
-}
-
-// logits takes located features.
-func (l *linear) logits(f features) []float32 {
-	scores := make([]float32, l.width)
-	for group, rows := range f {
-		l.sum(scores, rows, f.value(group))
-	}
-	return scores[:len(l.tags)]
+	return scores[:len(l.classes)]
 }
 
 func (l *linear) score(p pair) []float64 {
-	var room [len(features{})][64]id
-	f := l.features(features{room[0][:], room[1][:], room[2][:]}, p, false)
-	scores := make([]float64, len(l.tags))
-	for tag, score := range l.logits(l.locate(f)) {
-		scores[tag] = float64(score)
+	const usual = 64 // features in a group
+	memory := make([]id, groups*usual)
+	var buffers features
+	for group := range buffers {
+		buffers[group] = slices.Clip(memory[group*usual : (group+1)*usual])
+	}
+	located := l.locate(l.features(buffers, p, false))
+	scores := make([]float64, len(l.classes))
+	for class, score := range l.logits(located) {
+		scores[class] = float64(score)
 	}
 	return scores
 }
 
-// explain returns what each feature adds to the tag's lead over its rival.
-func (l *linear) explain(p pair, tag, rival int) map[id]float64 {
-	located, reasons := l.locate(l.features(features{}, p, false)), map[id]float64{}
+// explain returns what each feature adds to the class's lead over its rival.
+func (l *linear) explain(p pair, class, rival int) map[id]float64 {
+	located := l.locate(l.features(features{}, p, false))
+	reasons := map[id]float64{}
 	for group, ids := range l.features(features{}, p, false) {
 		for _, at := range ids {
-			if at > markUtterances && l.has(at) { // the three below are biases
-				reasons[at] = float64(located.value(group) * (l.row(at)[tag] - l.row(at)[rival]))
+			isBias := at == start || at == end || at == markUtterances // every turn has these
+			if isBias || !l.hasRow(at) {
+				continue
 			}
+			lead := l.weights.get(l.rowOf[at], class) - l.weights.get(l.rowOf[at], rival)
+			reasons[at] = float64(located.value(group) * lead)
 		}
 	}
 	return reasons
 }
 
-func (l *linear) has(at id) bool { return at >= 0 && int(at) < len(l.offsets) && l.offsets[at] != 0 }
-
-// row returns a sequence's weights, which it adds if need be.
-func (l *linear) row(at id) []float32 {
-	for int(at) >= len(l.offsets) {
-		l.offsets = append(l.offsets, 0)
-	}
-	if l.offsets[at] == 0 {
-		l.offsets[at], l.weights = int32(len(l.weights)), append(l.weights, make([]float32, l.width)...)
-	}
-	return l.weights[l.offsets[at]:][:len(l.tags)]
-}
-
-// saved always yields the first tag, since a feature counts even if its weights are zero.
+// saved yields something even for a row of zeros, since its feature still counts in a group's norm.
 func (l *linear) saved(at id) iter.Seq2[int, float64] {
-	return func(yield func(int, float64) bool) {
-		if !l.has(at) {
-			return
-		}
-		for tag, w := range l.row(at) {
-			if (w != 0 || tag == 0) && !yield(tag, float64(w)) {
-				return
-			}
-		}
+	if !l.hasRow(at) {
+		return func(func(int, float64) bool) {}
 	}
+	return l.weights.saved(l.rowOf[at])
 }
 
-func (l *linear) restore(at id, tag int, value float64) bool {
-	l.row(at)[tag] = float32(value)
+func (l *linear) restore(at id, class int, value float64) bool {
+	l.weights.add(l.ensureRow(at), class, float32(value))
 	return true
 }
 

@@ -1,6 +1,6 @@
-// Package ngram has six taggers that train in seconds and need no native library.
+// Package ngram has six classifiers that train in seconds and need no native library.
 //
-// Five count how often each n-gram goes with each tag, and can learn or forget one
+// Five count how often each n-gram goes with each label, and can learn or forget one
 // utterance at a time. The sixth, [Linear], fits weights and is the most accurate.
 // Importing this package lets [erc.Open] open their folders.
 package ngram
@@ -15,14 +15,14 @@ import (
 	"github.com/erc/erc/metrics"
 )
 
-// A Method is a way to score tags.
+// A Method is a way to score labels.
 type Method string
 
-// The methods. P is the relative frequency of a tag among an n-gram's occurrences.
+// The methods. P is the relative frequency of a label among an n-gram's occurrences.
 const (
 	Naive           Method = "naive"            // the highest P in the utterance
 	Weighted        Method = "weighted"         // a weighted sum of the highest P for each n
-	Lengths         Method = "lengths"          // Naive, times how usual the utterance's length is for the tag
+	Lengths         Method = "lengths"          // Naive, times how usual the utterance's length is for the label
 	WeightedLengths Method = "weighted-lengths" // Weighted, times the same
 	Analytical      Method = "analytical"       // naive Bayes over words, length and words repeated from the turn before
 	Linear          Method = "linear"           // logistic regression over the n-grams and the turn before
@@ -38,7 +38,7 @@ func Methods() []Method {
 type Settings struct {
 	Method  Method         `json:"method"`
 	Seed    uint64         `json:"seed"`    // for Linear's shuffling
-	Metric  metrics.Metric `json:"metric"`  // what choices are judged by; weighted F1
+	Metric  metrics.Metric `json:"metric"`  // what choices are judged by; weighted F1 if empty
 	Exclude []string       `json:"exclude"` // labels that the metric leaves out
 
 	Order    int `json:"order"`     // the longest n-gram: 5, or 3 for Linear, and at most 5
@@ -76,22 +76,30 @@ func (s Settings) Check() error {
 	for _, w := range s.OrderWeights {
 		errs = append(errs, train.Within("an order's weight", w, 0, 1000))
 	}
-	if n := len(s.OrderWeights); n > 0 && n < s.filled().Order {
-		errs = append(errs, fmt.Errorf("there are %d order weights for n-grams of up to %d words", n, s.filled().Order))
+	filled := s.filled()
+	if n := len(s.OrderWeights); n > 0 && n < filled.Order {
+		errs = append(errs, fmt.Errorf("there are %d order weights for n-grams of up to %d words", n, filled.Order))
 	}
-	_, err := s.filled().Metric.Of(metrics.Figures{})
-	return errors.Join(append(errs, err)...)
+	if _, err := filled.Metric.Of(metrics.Figures{}); err != nil {
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
 }
 
 // filled returns s with a default for each zero that its method uses, and zero for
 // each setting that it does not.
 func (s Settings) filled() Settings {
 	f := Settings{
-		Method: s.Method, Seed: s.Seed, Metric: cmp.Or(s.Metric, metrics.WeightedF1), Exclude: slices.Clone(s.Exclude),
-		Order: cmp.Or(s.Order, maxOrder), MinCount: cmp.Or(s.MinCount, 2),
+		Method:   s.Method,
+		Seed:     s.Seed,
+		Metric:   cmp.Or(s.Metric, metrics.WeightedF1),
+		Exclude:  slices.Clone(s.Exclude),
+		Order:    cmp.Or(s.Order, maxOrder),
+		MinCount: cmp.Or(s.MinCount, 2),
 	}
 	if s.weighsOrders() {
-		if f.OrderWeights = slices.Clone(s.OrderWeights); len(f.OrderWeights) == 0 {
+		f.OrderWeights = slices.Clone(s.OrderWeights)
+		if len(f.OrderWeights) == 0 {
 			f.OrderWeights = []float64{0.4, 0.4, 0.5, 0.8, 0.8}
 		}
 	}
@@ -99,9 +107,11 @@ func (s Settings) filled() Settings {
 	case s.weighsLength():
 		f.LengthExponent = cmp.Or(s.LengthExponent, 0.25)
 	case s.Method == Analytical:
-		f.Order, f.Smoothing = 1, cmp.Or(s.Smoothing, 0.1)
+		f.Order = 1
+		f.Smoothing = cmp.Or(s.Smoothing, 0.1)
 	case s.Method == Linear:
-		f.Order, f.Epochs = cmp.Or(s.Order, 3), s.Epochs
+		f.Order = cmp.Or(s.Order, 3)
+		f.Epochs = s.Epochs
 	}
 	return f
 }

@@ -10,9 +10,9 @@ import (
 // These were chosen on the training and dev sets of Switchboard, MELD and DailyDialog.
 const (
 	peakRate   = 0.6  // it falls to 0 in a straight line
-	restraint  = 0.02 // AdaGrad's starting sum of squares, which holds rare features near 0
-	dropout    = 0.1  // the share of words and n-grams left out of each step
-	negligible = 0.01 // a tag that is less likely is not updated, unless there are very many
+	dropout    = 0.1  // the fraction of words and n-grams left out of each step
+	negligible = 0.01 // a class that is less likely is not updated, unless there are very many
+	farBehind  = 6    // a class whose score trails the best by this has no probability
 )
 
 // A fitter trains a linear model by AdaGrad on the cross-entropy, regularised by dropout.
@@ -20,20 +20,28 @@ type fitter struct {
 	*linear
 	classWeights []float32
 	random       *rand.Rand
-	squares      []float32 // by weight: its summed squared gradients
+	update       func(rows []int32, value float32, gradients []gradient, rate float32)
 
-	scores []float32
-	kept   features
-	moves  []move
+	// Each step reuses these.
+	scores    []float32
+	kept      features // after dropout
+	gradients []gradient
 }
 
-type move struct {
-	tag      int
-	gradient float32
+func newFitter(l *linear, classWeights []float32) *fitter {
+	return &fitter{
+		linear:       l,
+		classWeights: classWeights,
+		random:       rand.New(rand.NewPCG(l.settings.Seed, 0)),
+		update:       l.weights.optimiser(),
+		scores:       make([]float32, paddedWidth(len(l.classes))),
+	}
 }
 
-func (f *fitter) epochs(ctx context.Context, examples []example, rate float32) error {
-	total, done := f.settings.Epochs*len(examples), 0
+// fit makes every pass over some examples, starting at the given rate.
+func (f *fitter) fit(ctx context.Context, examples []example, rate float32) error {
+	total := f.settings.Epochs * len(examples)
+	done := 0
 	for range f.settings.Epochs {
 		f.random.Shuffle(len(examples), func(i, j int) { examples[i], examples[j] = examples[j], examples[i] })
 		for i := range examples {
@@ -48,48 +56,48 @@ func (f *fitter) epochs(ctx context.Context, examples []example, rate float32) e
 }
 
 func (f *fitter) step(e *example, rate float32) {
-	var values [len(features{})]float32
+	var values [groups]float32
 	clear(f.scores)
 	for group, rows := range e.features {
-		f.kept[group], values[group] = append(f.kept[group][:0], rows...), e.value(group)
+		f.kept[group] = append(f.kept[group][:0], rows...)
+		values[group] = e.value(group)
 		if group != facts {
 			f.kept[group] = slices.DeleteFunc(f.kept[group], func(int32) bool { return f.random.Float64() < dropout })
 			values[group] /= float32(1 - dropout)
 		}
-		f.sum(f.scores, f.kept[group], values[group])
+		f.weights.sum(f.scores, f.kept[group], values[group])
 	}
-	f.gradient(e.tag)
+	f.setGradients(e.class)
 	for group, rows := range f.kept {
-		for _, m := range f.moves {
-			g, weights, squares := values[group]*m.gradient, f.weights[m.tag:], f.squares[m.tag:]
-			for _, row := range rows {
-				squares[row] += g * g
-				weights[row] -= rate * g / float32(math.Sqrt(float64(restraint+squares[row])))
-			}
-		}
+		f.update(rows, values[group], f.gradients, rate)
 	}
 }
 
-// gradient turns the scores into moves.
-func (f *fitter) gradient(gold int) {
-	scores := f.scores[:len(f.tags)]
-	top, total := slices.Max(scores), float32(0)
-	for tag, score := range scores {
-		if scores[tag] = 0; score > top-6 {
-			scores[tag] = float32(math.Exp(float64(score - top)))
-			total += scores[tag]
+// setGradients lists the gradients that are not negligible. It overwrites the scores.
+func (f *fitter) setGradients(gold int) {
+	odds := f.scores[:len(f.classes)]
+	top := slices.Max(odds)
+	var total float32
+	for class, score := range odds {
+		odds[class] = 0
+		if score > top-farBehind {
+			odds[class] = float32(math.Exp(float64(score - top)))
+			total += odds[class]
 		}
 	}
-	// The gold tag gains what the others lose, so that leaving some out biases no sum.
-	gain, least := float32(0), total*min(negligible, 0.5/float32(len(scores)))
-	f.moves = f.moves[:0]
-	for tag, p := range scores {
-		if tag != gold && p > least {
+
+	// The gold class gains what the others lose, so that leaving some out biases no sum.
+	var gain float32
+	least := total * min(negligible, 0.5/float32(len(odds)))
+	f.gradients = f.gradients[:0]
+	for class, p := range odds {
+		if class != gold && p > least {
 			g := f.classWeights[gold] * p / total
-			f.moves, gain = append(f.moves, move{tag, g}), gain+g
+			f.gradients = append(f.gradients, gradient{class: class, value: g})
+			gain += g
 		}
 	}
 	if gain > 0 {
-		f.moves = append(f.moves, move{gold, -gain})
+		f.gradients = append(f.gradients, gradient{class: gold, value: -gain})
 	}
 }

@@ -21,7 +21,7 @@ func slides(t *testing.T, method Method) (*Model, *counting) {
 	t.Helper()
 	m, err := New(Settings{Method: method, LengthExponent: 1})
 	require.NoError(t, err)
-	m.tags = []string{"GEN", "DTL", "1", "2", "3", "4", "5", "6", "7", "8"}
+	m.classes = []string{"GEN", "DTL", "1", "2", "3", "4", "5", "6", "7", "8"}
 	c := m.scorer.(*counting)
 	for phrase, counts := range map[string][2]int64{
 		"don't": {665, 0}, "want": {0, 452},
@@ -38,7 +38,7 @@ func slides(t *testing.T, method Method) (*Model, *counting) {
 		}
 	}
 	// Each tag's mean length is the utterance's 10 tokens, and its deviation gives the slides' weight.
-	for tag := range m.tags {
+	for tag := range m.classes {
 		weight := []float64{0.0396, 0.0228, 0.01}[min(tag, 2)]
 		c.add(markUtterances, tag, 1000)
 		c.add(markTokens, tag, 1000*10)

@@ -1,61 +1,82 @@
 package ngram
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/erc/erc/internal/train"
 )
 
-// A tuner keeps the best dev logits that it has seen.
+// A tuner chooses settings on the dev data.
 type tuner struct {
-	ctx    context.Context
 	data   train.Data
-	logits func() [][]float32 // under the settings of the moment
+	logits func() [][]float32 // of the dev data, under the current settings
 	margin float64            // what a change has to gain
 
-	best  [][]float32
-	score float64
-	err   error
+	bestLogits [][]float32
+	bestScore  float64
 }
 
-// improved tries the settings of the moment.
-func (t *tuner) improved() bool {
-	if t.err = cmp.Or(t.err, t.ctx.Err()); t.err != nil {
-		return false
+// start scores the settings that tuning starts from.
+func (t *tuner) start(ctx context.Context) error {
+	_, err := t.try(ctx)
+	return err
+}
+
+// try scores the current settings, and reports whether they are the best so far.
+func (t *tuner) try(ctx context.Context) (bool, error) {
+	if err := ctx.Err(); err != nil {
+		return false, err
 	}
 	logits := t.logits()
-	var verdict train.Verdict
-	if verdict, t.err = t.data.Score(logits); t.best != nil && verdict.Score <= t.score+t.margin {
-		return false
+	verdict, err := t.data.Score(logits)
+	if err != nil {
+		return false, err
 	}
-	t.best, t.score = logits, verdict.Score
-	return true
+	if t.bestLogits != nil && verdict.Score <= t.bestScore+t.margin {
+		return false, nil
+	}
+	t.bestLogits = logits
+	t.bestScore = verdict.Score
+	return true, nil
 }
 
-// climb moves a setting through values for as long as that helps, and reports whether it did.
-func climb[T any](t *tuner, setting *T, values ...T) (moved bool) {
-	if t.best == nil {
-		t.improved()
-	}
-	for _, value := range values {
-		kept := *setting
-		if *setting = value; !t.improved() {
-			*setting = kept
+// tune moves a setting in the first direction that helps. A direction is a list of values.
+func tune[T comparable](ctx context.Context, t *tuner, setting *T, directions ...[]T) error {
+	initial := *setting
+	for _, values := range directions {
+		if err := climb(ctx, t, setting, values); err != nil {
+			return err
+		}
+		if *setting != initial {
 			break
 		}
-		moved = true
 	}
-	return moved
+	return nil
 }
 
-// finish calibrates m for the best settings.
-func (t *tuner) finish(m *Model) error {
-	if t.best == nil {
-		t.improved()
+// climb moves a setting through values for as long as each improves the score.
+func climb[T any](ctx context.Context, t *tuner, setting *T, values []T) error {
+	for _, value := range values {
+		previous := *setting
+		*setting = value
+		improved, err := t.try(ctx)
+		if err != nil {
+			return err
+		}
+		if !improved {
+			*setting = previous
+			break
+		}
 	}
-	if t.err == nil {
-		m.dev, t.err = t.data.Judge(t.best)
+	return nil
+}
+
+// calibrate gives m the score and the temperature of the best settings.
+func (t *tuner) calibrate(m *Model) error {
+	verdict, err := t.data.Judge(t.bestLogits)
+	if err != nil {
+		return err
 	}
-	return t.err
+	m.dev = verdict
+	return nil
 }
