@@ -33,7 +33,7 @@ var layers = [][]string{
 	// What is made from models, or used with them.
 	{"pretrained", "export", "dataset", "hub", "report", "erctest", "internal/fixture"},
 	// Programs.
-	{"cmd", "examples", "bench", "pretrained/recipe"},
+	{"cmd", "examples", "bench", "scripts", "pretrained/recipe"},
 }
 
 // layerOf returns -1 for a package that is in no layer.
