@@ -42,6 +42,12 @@ type Contents struct {
 	Text []string
 	// Instead has the files that a copy without the text needs in their place.
 	Instead map[string]func(io.Writer) error
+
+	// Index names the files, those in Instead too, that hold an index of the training words.
+	// If the model cannot do without them, it is empty.
+	Index []string
+	// WithoutIndex is the computation of a copy that lacks those files.
+	WithoutIndex Computation
 }
 
 // A Network is a program, and the safetensors file that has its weights.

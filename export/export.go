@@ -4,33 +4,46 @@ package export
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/erc/erc"
-	"github.com/erc/erc/backend/graph"
-	_ "github.com/erc/erc/compact" // describes its folders
+	_ "github.com/erc/erc/compact" // registers its kind
 	"github.com/erc/erc/internal/folder"
-	"github.com/erc/erc/internal/tensorfile"
-	_ "github.com/erc/erc/mplp" // describes its folders
+	"github.com/erc/erc/internal/tokenizer"
+	_ "github.com/erc/erc/mplp"  // registers its kind
+	_ "github.com/erc/erc/ngram" // registers its kind
 )
 
 // Options say what the copy holds.
 type Options struct {
-	Int8     bool // large matrices in a quarter of the space
-	ONNX     bool // a file for each network that ONNX Runtime runs, and a page on them
-	KeepText bool // MPLP's training utterances, for evidence and for other retrievers
-	Force    bool // replace a model that is at out
+	Int8  bool // large matrices in a quarter of the space
+	ONNX  bool // a file for each network that ONNX Runtime runs, and a page on them
+	Force bool // replace a model that is at out
+
+	// KeepIndex keeps the index of MPLP's built-in retriever, from which the training words
+	// can be recovered. Without it, the copy retrieves by its stage-1 features.
+	KeepIndex bool
+	// KeepText also keeps MPLP's training utterances, for evidence and for other retrievers.
+	KeepText bool
+
+	// Dev is labelled data to score the copy on. Without it, the copy has its source's dev
+	// score, marked by [erc.Info.DevScoreOfSource].
+	Dev []erc.Conversation
+	// OpenWith has the options to open the copy with for that, such as a custom retriever.
+	OpenWith []erc.Option
 }
+
+// ErrNoNetwork means that int8 or ONNX was asked of a model that is not neural.
+var ErrNoNetwork = errors.New("it has no network to quantise or to write as ONNX")
 
 // Folder exports the model in dir to a new folder, out, which [erc.Open] opens too.
 func Folder(ctx context.Context, dir, out string, o Options) error {
-	if err := apart(dir, out); err != nil {
+	if err := checkOutside(dir, out); err != nil {
 		return err
 	}
 	if err := FS(ctx, os.DirFS(dir), out, o); err != nil {
@@ -39,16 +52,20 @@ func Folder(ctx context.Context, dir, out string, o Options) error {
 	return nil
 }
 
-// apart returns an error if out, or a folder above it, is dir under any name.
-func apart(dir, out string) error {
+// checkOutside returns an error if out, or a folder above it, is dir under any name.
+func checkOutside(dir, out string) error {
 	source, _ := os.Stat(dir) // reading it reports any error
 	path, err := folder.Target{Dir: out}.Path()
-	for ; err == nil && path != filepath.Dir(path); path = filepath.Dir(path) {
-		if found, err := os.Stat(path); err == nil && os.SameFile(source, found) {
-			return fmt.Errorf("an export never changes its input, %s: choose an --out outside it", dir)
+	if err != nil {
+		return err
+	}
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		found, err := os.Stat(path)
+		if err == nil && os.SameFile(source, found) {
+			return fmt.Errorf("%w: an export never changes its input, %s", erc.ErrDestination, dir)
 		}
 	}
-	return err
+	return nil
 }
 
 // FS is [Folder] for a model at the root of files.
@@ -56,78 +73,63 @@ func FS(ctx context.Context, files fs.FS, out string, o Options) error {
 	if err := erc.CheckSave(out, o.Force); err != nil {
 		return err
 	}
-	stored, err := erc.ReadFolder(ctx, files)
+	f, err := newCopy(ctx, files, o)
 	if err != nil {
 		return err
 	}
-	info := stored.Info
-	var model erc.Contents
-	if kind, _ := erc.LookupKind(info.Kind); kind.Describe != nil {
-		model, err = kind.Describe(ctx, files, info)
-		if err != nil {
-			return err
-		}
-	} else if o.Int8 || o.ONNX {
-		return fmt.Errorf("a model of kind %s has no network for --int8 or --onnx", info.Kind)
+	if len(o.Dev) > 0 {
+		return scoreAndSave(ctx, f, out, o)
 	}
+	f.Info.DevScoreOfSource = f.Info.Metric != "" // a model that has no metric has no score
+	return f.Save(ctx, out, o.Force)
+}
 
-	c := copying{Options: o, from: files, files: map[string]folder.Content{}}
-	for name, content := range stored.Files {
-		if name != pageFile && (o.KeepText || !slices.Contains(model.Text, name)) {
-			c.files[name] = content
-		}
+// newCopy returns the folder to save. Its files are read from the source as they are written.
+func newCopy(ctx context.Context, source fs.FS, o Options) (erc.Folder, error) {
+	f, err := erc.ReadFolder(ctx, source)
+	if err != nil {
+		return erc.Folder{}, err
+	}
+	contents, err := describe(ctx, source, f.Info)
+	if err != nil {
+		return erc.Folder{}, err
+	}
+	if len(contents.Networks) == 0 && (o.Int8 || o.ONNX) {
+		return erc.Folder{}, fmt.Errorf("a model of kind %s: %w", f.Info.Kind, ErrNoNetwork)
+	}
+	upgrades, err := tokenizer.Upgrades(source)
+	if err != nil {
+		return erc.Folder{}, err
+	}
+	maps.Copy(f.Files, upgrades)
+
+	if err := convertNetworks(f, source, contents, o); err != nil {
+		return erc.Folder{}, err
 	}
 	if !o.KeepText {
-		maps.Copy(c.files, model.Instead)
+		removeFiles(f, contents.Text)
+		maps.Copy(f.Files, contents.Instead)
 	}
-	for _, n := range model.Networks {
-		if err := c.network(n); err != nil {
-			return err
-		}
+	if !o.keepsIndex() && len(contents.Index) > 0 {
+		removeFiles(f, contents.Index)
+		f.Info.Computation = contents.WithoutIndex
 	}
-	if o.ONNX {
-		c.files[pageFile] = func(w io.Writer) error { return page.Execute(w, pageData{info, c.lowered}) }
-	}
-	stored.Files = c.files
-	return stored.Save(ctx, out, o.Force)
+	return f, nil
 }
 
-type copying struct {
-	Options
-	from    fs.FS
-	files   map[string]folder.Content
-	lowered []lowered
+func (o Options) keepsIndex() bool { return o.KeepIndex || o.KeepText }
+
+// describe returns empty contents for a kind that does not describe its folders.
+func describe(ctx context.Context, files fs.FS, info erc.Info) (erc.Contents, error) {
+	kind, ok := erc.LookupKind(info.Kind)
+	if !ok || kind.Describe == nil {
+		return erc.Contents{}, nil
+	}
+	return kind.Describe(ctx, files, info)
 }
 
-// network rewrites a file of weights, so that its layout is known.
-func (c *copying) network(n erc.Network) error {
-	program, err := n.Build()
-	if err != nil {
-		return err
+func removeFiles(f erc.Folder, names []string) {
+	for _, name := range names {
+		delete(f.Files, name)
 	}
-	stored, err := tensorfile.Open(c.from, n.File)
-	if err != nil {
-		return err
-	}
-	defer stored.Close()
-	narrow, roles := map[string]bool{}, program.Roles()
-	for _, p := range program.Params {
-		narrow[p.Name] = stored.IsInt8(p.Name) || c.Int8 && worthNarrowing(p, roles[p.Name])
-	}
-	plan := tensorfile.NewPlan(program.Params, narrow)
-	c.files[n.File] = func(w io.Writer) error {
-		weights, err := tensorfile.Open(c.from, n.File)
-		if err != nil {
-			return err
-		}
-		defer weights.Close()
-		return plan.Write(w, weights)
-	}
-	return c.lower(program, n.File, plan)
-}
-
-// worthNarrowing leaves out small matrices, such as a last layer or a table of positions,
-// where int8 would lose more than it saves.
-func worthNarrowing(p graph.Param, role graph.Role) bool {
-	return role == graph.LinearWeight && p.Shape[0] >= 16 || role == graph.Table && p.Shape[0] >= 4096
 }

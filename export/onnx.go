@@ -2,7 +2,10 @@ package export
 
 import (
 	_ "embed"
+	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -14,47 +17,55 @@ import (
 
 const pageFile = "ONNX.md"
 
-type lowered struct {
-	File, Weights string
+// An onnxFile is a network in ONNX. Its weights stay in the safetensors file.
+type onnxFile struct {
 	onnxfile.Model
+	Name    string
+	Weights string // the name of the safetensors file
 }
 
-// lower adds a program's one entry, in place of any from an earlier export. Its weights
-// stay in the safetensors file.
-func (c *copying) lower(p *graph.Program, weights string, plan tensorfile.Plan) error {
-	name := strings.TrimSuffix(weights, ".safetensors") + ".onnx"
-	if delete(c.files, name); !c.ONNX {
-		return nil
+func onnxName(weights string) string { return strings.TrimSuffix(weights, ".safetensors") + ".onnx" }
+
+func newONNXFile(p *graph.Program, weights string, plan tensorfile.Plan) (onnxFile, error) {
+	entries := slices.Collect(maps.Keys(p.Entries))
+	if len(entries) != 1 {
+		return onnxFile{}, fmt.Errorf("the network in %s has %d entries, and an ONNX file holds one", weights, len(entries))
 	}
-	for entry := range p.Entries {
-		m, err := onnxfile.Lower(p, entry, weights, plan.Places)
-		if err != nil {
-			return err
-		}
-		c.lowered = append(c.lowered, lowered{name, weights, m})
-		c.files[name] = func(w io.Writer) error {
-			_, err := w.Write(m.Bytes)
-			return err
-		}
+	model, err := onnxfile.Lower(p, entries[0], weights, plan.Places)
+	if err != nil {
+		return onnxFile{}, err
 	}
-	return nil
+	return onnxFile{Model: model, Name: onnxName(weights), Weights: weights}, nil
 }
 
-type pageData struct {
+func (f onnxFile) write(w io.Writer) error {
+	_, err := w.Write(f.Bytes)
+	return err
+}
+
+// An onnxPage tells a programmer how to feed the ONNX files.
+type onnxPage struct {
 	erc.Info
-	Networks []lowered
+	Files []onnxFile
 }
 
 //go:embed page.md.tmpl
 var pageText string
 
-var page = template.Must(template.New(pageFile).Funcs(template.FuncMap{"meaning": func(name string) string { return meanings[name] }}).Parse(pageText))
+var pageTemplate = template.Must(template.New(pageFile).Funcs(template.FuncMap{"meaning": meaning}).Parse(pageText))
+
+func (p onnxPage) write(w io.Writer) error { return pageTemplate.Execute(w, p) }
+
+// meaning describes an input or an output.
+func meaning(name string) string { return meanings[name] }
 
 var meanings = map[string]string{
 	"encoder.ids":         "token ids of every sequence, each with its two special tokens",
-	"encoder.positions":   "each token's place in its sequence, from 0 for BERT and from 2 for BART and RoBERTa",
+	"encoder.positions":   "each token's place in its sequence, from 2 for BART, RoBERTa, XLM-RoBERTa and MPNet, and otherwise from 0",
 	"encoder.segments":    "the sequences of the encoder's tokens",
 	"encoder.types":       "a zero for each token",
+	"encoder.firsts":      "the row of each sequence's first token",
+	"encoder.mean":        "for each token, 1 divided by the length of its sequence",
 	"encoder.rows":        "each token's own row; for a blank, the count of tokens plus the index of its vector, with all history vectors before all experience vectors",
 	"decoder.ids":         "`</s> <s> SPEAKER feels` for each target",
 	"decoder.positions":   "each token's place in its sequence, from 2",
@@ -78,8 +89,8 @@ var meanings = map[string]string{
 	"logits":             "a score for each label",
 	"features":           "what stage 2 reads of this turn",
 	"memories":           "what later turns read of this one",
-	"history.weights":    "each earlier turn's share",
-	"experience.weights": "each retrieved row's share",
+	"history.weights":    "each earlier turn's weight in its target's history",
+	"experience.weights": "each retrieved row's weight in its target's experience",
 	"vectors":            "a vector of length 1 for each token",
 	"cosines":            "its cosine with each token of the corpus, which `index-corpus.json` divides into texts",
 }

@@ -49,7 +49,7 @@ func TestAnExportHoldsNoTrainingText(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, []string{"experience.json"}, holding(t, j.Out, planted))
 
-		out := exported(t, j.Out, export.Options{ONNX: true})
+		out := exported(t, j.Out, export.Options{ONNX: true, KeepIndex: r.Name() != "store"})
 		assert.Empty(t, holding(t, out, planted), r.Name())
 		assert.Empty(t, holding(t, out, "|  |"), "the page explains every input and output")
 		assert.Equal(t, answers(t, open(t, j.Out, erc.WithRetriever(r))), answers(t, open(t, out, erc.WithRetriever(r))), r.Name())

@@ -1,7 +1,6 @@
 package mplp
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,32 +22,42 @@ type base struct {
 	stage1 *train.Result // nil for a pretrained BART
 }
 
+func (b base) weights() graph.Weights { return nn.BARTWeights(b.Set) }
+
 func (t *trainer) openBase(ctx context.Context) error {
 	if (t.Base == "") == (t.Stage1 == "") {
 		return errors.New("give either a base to start from or a finished stage 1")
 	}
-	dir := cmp.Or(t.Base, t.Stage1)
+	dir := t.Base
+	if dir == "" {
+		dir = t.Stage1
+	}
 	if err := t.readBase(ctx, os.DirFS(dir)); err != nil {
 		return fmt.Errorf("cannot start from %s: %w", dir, err)
 	}
 	return nil
 }
 
-func (t *trainer) readBase(ctx context.Context, files fs.FS) (err error) {
-	if t.layout, err = newLayout(files, t.Settings, len(t.data.Labels)); err != nil {
+func (t *trainer) readBase(ctx context.Context, files fs.FS) error {
+	var err error
+	t.layout, err = newLayout(files, t.Settings, len(t.data.Labels))
+	if err != nil {
 		return err
 	}
 	if t.Stage1 == "" {
 		t.base.Base, err = checkpoint.Open(ctx, files)
 		return err
 	}
+
 	if err := t.adoptStage1(ctx, files); err != nil {
 		return err
 	}
-	if t.base.Base, err = checkpoint.Open(ctx, files, stage1File); err == nil {
-		t.base.Copies[stage1File] = folder.Copy(files, stage1File)
+	t.base.Base, err = checkpoint.Open(ctx, files, stage1File)
+	if err != nil {
+		return err
 	}
-	return err
+	t.base.Copies[stage1File] = folder.Copy(files, stage1File)
+	return nil
 }
 
 // adoptStage1 checks that the base's first stage read this data in this way, and takes
@@ -62,18 +71,24 @@ func (t *trainer) adoptStage1(ctx context.Context, files fs.FS) error {
 	if err != nil {
 		return err
 	}
-	shared := func(s Settings, r train.Record) train.Identity {
-		return train.Identity{
-			"the training data": r.TrainDigest, "the dev data": r.DevDigest,
-			"context": fmt.Sprint(s.Context), "max-tokens": fmt.Sprint(s.MaxTokens),
-			"metric": string(s.Metric), "exclude": fmt.Sprint(s.Exclude),
-		}
-	}
-	if differences := shared(t.Settings, t.record).Differences(shared(h.Settings, h.Record)); differences != "" {
+	differences := stage1Identity(t.Settings, t.record).Differences(stage1Identity(h.Settings, h.Record))
+	if differences != "" {
 		return fmt.Errorf("its stage 1 is from another kind of run (%s): use the same, or train stage 1 afresh", differences)
 	}
-	t.base.stage1, t.Settings.Epochs1, t.Settings.Warmup1 = &h.Stages[0], h.Epochs1, h.Warmup1
+	t.base.stage1 = &h.Stages[0]
+	t.Settings.Epochs1 = h.Epochs1
+	t.Settings.Warmup1 = h.Warmup1
 	return nil
 }
 
-func (b base) weights() graph.Weights { return nn.BARTWeights(b.Set) }
+// stage1Identity is what two runs must have in common to share a first stage.
+func stage1Identity(s Settings, r train.Record) train.Identity {
+	return train.Identity{
+		"the training data": r.TrainDigest,
+		"the dev data":      r.DevDigest,
+		"context":           fmt.Sprint(s.Context),
+		"max-tokens":        fmt.Sprint(s.MaxTokens),
+		"metric":            string(s.Metric),
+		"exclude":           fmt.Sprint(s.Exclude),
+	}
+}

@@ -53,16 +53,16 @@ func newLayout(files fs.FS, s Settings, labels int) (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	if longest, _ := template.Longest(); longest > bart.Positions {
+	longest, _ := template.Longest()
+	if longest > bart.Positions {
 		return nil, fmt.Errorf("this BART has %d positions: lower max-tokens to %d", bart.Positions, s.MaxTokens+bart.Positions-longest)
 	}
-	return &layout{network{s, bart, labels}, template}, nil
+	return &layout{network: network{Settings: s, bart: bart, labels: labels}, template: template}, nil
 }
 
 func (l *layout) reader() turns.Reader[turn] {
-	return turns.Reader[turn]{Remembered: l.remembered(), Read: func(u erc.Utterance) *turn {
-		return &turn{Utterance: u, tokens: l.template.Turn(u.Speaker, u.Text)}
-	}}
+	read := func(u erc.Utterance) *turn { return &turn{Utterance: u, tokens: l.template.Turn(u.Speaker, u.Text)} }
+	return turns.Reader[turn]{Read: read, Remembered: l.remembered()}
 }
 
 func (l *layout) context(e *example) []int32 {
@@ -118,18 +118,25 @@ func (l *layout) feedDecoder(in graph.Inputs, batch []*example) {
 	for _, e := range batch {
 		prefix := l.template.Feels(e.tokens)
 		// Each state predicts the next token, so the gloss's last is never read.
-		row := int32(decoder.Add(slices.Concat(prefix, e.gloss[:max(0, len(e.gloss)-1)])) + len(prefix) - 1)
-		feels, classes = append(feels, row), append(classes, int32(e.class))
+		glossRead := e.gloss[:max(0, len(e.gloss)-1)]
+		start := decoder.Add(slices.Concat(prefix, glossRead))
+		row := int32(start + len(prefix) - 1) // of the prefix's last token
+		feels = append(feels, row)
+		classes = append(classes, int32(e.class))
 		for i, id := range e.gloss {
-			glossRows, glossIDs = append(glossRows, row+int32(i)), append(glossIDs, id)
+			glossRows = append(glossRows, row+int32(i))
+			glossIDs = append(glossIDs, id)
 		}
 	}
 	decoder.Feed(in, "decoder")
-	in["feels"], in["classes"], in["gloss.rows"], in["gloss.ids"] = feels, classes, glossRows, glossIDs
+	in["feels"] = feels
+	in["classes"] = classes
+	in["gloss.rows"] = glossRows
+	in["gloss.ids"] = glossIDs
 }
 
-// weighed makes the losses of a part its share of the means over a whole batch.
-func weighed(in graph.Inputs, part, whole []*example) graph.Inputs {
+// withLossWeights adds weights, so that the losses of the parts of a batch sum to its mean losses.
+func withLossWeights(in graph.Inputs, part, whole []*example) graph.Inputs {
 	tokens := 0
 	for _, e := range whole {
 		tokens += len(e.gloss)
@@ -139,7 +146,8 @@ func weighed(in graph.Inputs, part, whole []*example) graph.Inputs {
 		classes = append(classes, e.weight/float32(len(whole)))
 		glosses = append(glosses, slices.Repeat([]float32{1 / float32(tokens)}, len(e.gloss))...)
 	}
-	in["classes.weights"], in["gloss.weights"] = graph.Matrix(classes, 1), graph.Matrix(glosses, 1)
+	in["classes.weights"] = graph.Matrix(classes, 1)
+	in["gloss.weights"] = graph.Matrix(glosses, 1)
 	return in
 }
 
@@ -170,10 +178,14 @@ func (l *layout) feedExperience(in graph.Inputs, batch []*example) {
 	var segments graph.Segments
 	for i, e := range batch {
 		for _, h := range e.hits {
-			features, owners = append(features, h.feature...), append(owners, int32(i))
+			features = append(features, h.feature...)
+			owners = append(owners, int32(i))
 		}
-		targets, segments = append(targets, e.feature...), segments.Append(len(e.hits))
+		targets = append(targets, e.feature...)
+		segments = segments.Append(len(e.hits))
 	}
-	in["target"], in["experience"] = graph.Matrix(targets, l.bart.Width), graph.Matrix(features, l.bart.Width)
-	in["experience.targets"], in["experience.segments"] = owners, segments
+	in["target"] = graph.Matrix(targets, l.bart.Width)
+	in["experience"] = graph.Matrix(features, l.bart.Width)
+	in["experience.targets"] = owners
+	in["experience.segments"] = segments
 }

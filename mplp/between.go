@@ -31,8 +31,9 @@ func (t *trainer) setFeatures(ctx context.Context, stage1 graph.Weights) error {
 	for i, e := range all {
 		e.feature = features.Row(i)
 	}
-	if d := t.layout.bart.Width; t.experience != nil {
-		t.experience.features = graph.Matrix(features.Data[:len(t.train)*d], d)
+	if t.experience != nil {
+		width := t.layout.bart.Width
+		t.experience.features = graph.Matrix(features.Data[:len(t.train)*width], width)
 	}
 	return nil
 }
@@ -47,13 +48,14 @@ func (t *trainer) computeFeatures(ctx context.Context, stage1 graph.Weights, exa
 		return err
 	}
 	rows, err := t.infer(ctx, featuresKey, runner, t.layout.stage1Inputs, examples, "features")
-	if err := errors.Join(err, runner.Close()); err != nil {
+	closeErr := runner.Close()
+	if err := errors.Join(err, closeErr); err != nil {
 		return err
 	}
 	return t.loop.Checkpoints.Put(ctx, featuresKey, t.featuresContent(graph.Matrix(rows, t.layout.bart.Width)))
 }
 
-// setHits retrieves for the labelled turns, a training turn never from its own conversation.
+// setHits retrieves for the labelled turns. A training turn gets no hit from its own conversation.
 func (t *trainer) setHits(ctx context.Context) error {
 	if t.experience == nil {
 		return nil
@@ -61,25 +63,25 @@ func (t *trainer) setHits(ctx context.Context) error {
 	var own span
 	for _, c := range t.data.Train {
 		t.Progress(erc.Progress{Task: "retrieval", Done: own.end, Total: len(t.train)})
-		own = span{own.end, own.end + len(c.Utterances)}
-		if err := t.experience.recall(ctx, labelled(t.train[own.start:own.end]), t.Settings.K, own); err != nil {
+		own = span{start: own.end, end: own.end + len(c.Utterances)}
+		if err := t.experience.retrieve(ctx, labelled(t.train[own.start:own.end]), t.Settings.K, own); err != nil {
 			return err
 		}
 	}
-	return t.experience.recall(ctx, labelled(t.dev), t.Settings.K, span{})
+	return t.experience.retrieve(ctx, labelled(t.dev), t.Settings.K, span{})
 }
 
 // setGlosses gives each training turn the tokens that paraphrase its label. A gloss
 // is cut to the decoder's positions.
 func (t *trainer) setGlosses() {
-	_, prefix := t.layout.template.Longest()
+	_, longestPrefix := t.layout.template.Longest()
 	glosses := make([][]int32, len(t.data.Labels))
 	for class, label := range t.data.Labels {
 		ids := t.layout.template.Words(t.Settings.Glosses[label])
 		if t.Settings.has(SpecialToken) {
 			ids = []int32{int32(t.layout.bart.Vocabulary + class)}
 		}
-		glosses[class] = ids[:min(len(ids), t.layout.bart.Positions-prefix)]
+		glosses[class] = ids[:min(len(ids), t.layout.bart.Positions-longestPrefix)]
 	}
 	for _, e := range labelled(t.train) {
 		e.gloss = glosses[e.class]

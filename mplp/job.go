@@ -43,10 +43,13 @@ func (j Job) Check() error {
 
 func (j Job) data() (train.Data, error) {
 	data, err := j.shared().Data()
-	if err == nil && j.Settings.BERTScore && j.Retriever == nil && j.Settings.Retrieves() {
-		err = errors.New("the preset retrieves with BERTScore: set Job.Retriever to one from retriever.NewBERTScore, or to retriever.BM25{}")
+	if err != nil {
+		return train.Data{}, err
 	}
-	return data, err
+	if j.Settings.BERTScore && j.Settings.Retrieves() && j.Retriever == nil {
+		return train.Data{}, errors.New("the preset retrieves with BERTScore: set Job.Retriever to one from retriever.NewBERTScore, or to retriever.BM25{}")
+	}
+	return data, nil
 }
 
 func (j Job) shared() train.Job {

@@ -13,22 +13,27 @@ import (
 	"github.com/erc/erc/internal/turns"
 )
 
-// inferenceBatch returns how many utterances are classified together.
-func inferenceBatch(r graph.Runner) int {
-	const usual, tokens = 16, 64 // in an utterance with its context
-	return max(1, parts.BatchTokens(r, usual*tokens)/tokens)
-}
-
 // Model is the handle that [Open] returns. Concurrent calls on it share batches.
 type Model = erc.Model
 
+// inferenceBatch returns how many utterances are classified together.
+func inferenceBatch(r graph.Runner) int {
+	const (
+		usualBatch  = 16
+		usualTokens = 64 // in an utterance with its context
+	)
+	return max(1, parts.BatchTokens(r, usualBatch*usualTokens)/usualTokens)
+}
+
+// A predictor runs the stages of an open model.
 type predictor struct {
 	layout      *layout
 	labels      []string
 	temperature float64
 	evidence    bool
-	stages      [2]graph.Runner // the second may be nil
-	experience  *experience     // may be nil
+	stage1      graph.Runner
+	stage2      graph.Runner // may be nil
+	experience  *experience  // may be nil
 }
 
 func (p *predictor) model() *turns.Model[turn] {
@@ -37,63 +42,98 @@ func (p *predictor) model() *turns.Model[turn] {
 		window += p.layout.History // the oldest turn of the prompt has its context too
 	}
 	return turns.NewModel(turns.Network[turn]{
-		Reader: p.layout.reader(), Labels: p.labels, Window: window,
-		Predict: p.predict, Cost: func(*turns.Target[turn]) int { return 1 }, Budget: inferenceBatch(p.stages[0]), Close: p.close,
+		Reader:  p.layout.reader(),
+		Labels:  p.labels,
+		Window:  window,
+		Predict: p.predict,
+		Cost:    func(*turns.Target[turn]) int { return 1 },
+		Budget:  inferenceBatch(p.stage1),
+		Close:   p.close,
 	})
 }
 
 func (p *predictor) predict(ctx context.Context, targets []*turns.Target[turn]) error {
 	var batch, past []*example // a past turn needs only its feature
+	var predictions []*erc.Prediction
 	for _, t := range targets {
-		if e := (&example{turn: t.Turn, earlier: t.Earlier}); t.Past {
+		e := &example{turn: t.Turn, earlier: t.Earlier}
+		if t.Past {
 			past = append(past, e)
-		} else {
-			batch = append(batch, e)
+			continue
 		}
+		batch = append(batch, e)
+		predictions = append(predictions, &t.Prediction)
 	}
-	// The search comes first, so that a retriever's failure wastes no pass.
-	if p.experience != nil {
-		if err := p.experience.recall(ctx, batch, p.layout.K, span{}); err != nil {
-			return err
-		}
-	}
-	all := slices.Concat(batch, past)
-	out, err := p.stages[0].Run(ctx, classifyEntry, p.layout.stage1Inputs(all))
+	out, err := p.run(ctx, batch, past)
 	if err != nil {
 		return err
 	}
-	for i, e := range all {
-		e.feature = slices.Clone(out["features"].Row(i))
-	}
-	if p.stages[1] != nil && batch != nil {
-		if out, err = p.stages[1].Run(ctx, classifyEntry, p.layout.stage2Inputs(batch)); err != nil {
-			return err
-		}
-	}
-	turnWeights, hitWeights := out["history.weights"].Data, out["experience.weights"].Data
-	for i, t := range slices.DeleteFunc(slices.Clone(targets), func(t *turns.Target[turn]) bool { return t.Past }) {
-		if t.Prediction, err = calibrate.Predict(p.labels, out["logits"].Row(i), p.temperature); err != nil {
+
+	for i, prediction := range predictions {
+		*prediction, err = calibrate.Predict(p.labels, out["logits"].Row(i), p.temperature)
+		if err != nil {
 			return fmt.Errorf("mplp: %w", err)
 		}
-		if history := p.layout.historyOf(batch[i]); p.evidence {
-			t.Prediction.Evidence = explain(history, turnWeights, batch[i].hits, hitWeights)
-			turnWeights, hitWeights = turnWeights[len(history):], hitWeights[len(batch[i].hits):]
+	}
+	if p.evidence {
+		for i, evidence := range p.explain(batch, out) {
+			predictions[i].Evidence = evidence
 		}
 	}
 	return nil
 }
 
-// explain lists what went into the two prompts.
-func explain(history []*turn, turnWeights []float32, hits []hit, hitWeights []float32) (list []erc.Evidence) {
-	for i, t := range history {
-		list = append(list, erc.Evidence{Kind: erc.EarlierTurn, Speaker: t.Speaker, Text: t.Text, Weight: float64(turnWeights[i])})
+// run gives every example its feature, and returns the last stage's outputs for the batch.
+func (p *predictor) run(ctx context.Context, batch, past []*example) (map[string]graph.Tensor, error) {
+	x := p.experience
+	// A retriever is asked first, so that its failure wastes no pass.
+	if x != nil && x.searcher != nil {
+		if err := x.retrieve(ctx, batch, p.layout.K, span{}); err != nil {
+			return nil, err
+		}
 	}
-	for i, h := range hits {
-		list = append(list, erc.Evidence{Kind: erc.Example, Speaker: h.Speaker, Text: h.Text, Label: h.Label, Weight: float64(hitWeights[i])})
+
+	all := slices.Concat(batch, past)
+	out, err := p.stage1.Run(ctx, classifyEntry, p.layout.stage1Inputs(all))
+	if err != nil {
+		return nil, err
 	}
-	return list
+	for i, e := range all {
+		e.feature = slices.Clone(out["features"].Row(i))
+	}
+	if p.stage2 == nil || len(batch) == 0 {
+		return out, nil
+	}
+
+	if x != nil && x.byFeature != nil {
+		if err := x.retrieveByFeature(ctx, batch, p.layout.K); err != nil {
+			return nil, err
+		}
+	}
+	return p.stage2.Run(ctx, classifyEntry, p.layout.stage2Inputs(batch))
+}
+
+// explain lists what went into each example's two prompts.
+func (p *predictor) explain(batch []*example, out map[string]graph.Tensor) [][]erc.Evidence {
+	turnWeights := out["history.weights"].Data
+	hitWeights := out["experience.weights"].Data
+	all := make([][]erc.Evidence, len(batch))
+	for i, e := range batch {
+		history := p.layout.historyOf(e)
+		for j, t := range history {
+			all[i] = append(all[i], erc.Evidence{Kind: erc.EarlierTurn, Speaker: t.Speaker, Text: t.Text, Weight: float64(turnWeights[j])})
+		}
+		for j, h := range e.hits {
+			all[i] = append(all[i], erc.Evidence{Kind: erc.Example, Speaker: h.Speaker, Text: h.Text, Label: h.Label, Weight: float64(hitWeights[j])})
+		}
+		turnWeights = turnWeights[len(history):]
+		hitWeights = hitWeights[len(e.hits):]
+	}
+	return all
 }
 
 func (p *predictor) close() error {
-	return errors.Join(p.experience.Close(), parts.Close(p.stages[:]...))
+	experienceErr := p.experience.Close()
+	stagesErr := parts.Close(p.stage1, p.stage2)
+	return errors.Join(experienceErr, stagesErr)
 }

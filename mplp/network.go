@@ -40,11 +40,13 @@ func (n network) stage2(training bool) (*graph.Program, error) {
 	var vectors []graph.Value                  // each [n, d]
 	if n.usesHistory() {
 		summary, weights := s.In("history").NewHistory(s.Floats("history", n.bart.Width), graph.Value{}, n.HistoryDropout) // eq. 4-7
-		vectors, outputs["history.weights"] = append(vectors, summary.Add(target)), weights
+		vectors = append(vectors, summary.Add(target))
+		outputs["history.weights"] = weights
 	}
 	if n.Retrieves() {
 		vector, weights := n.experience(s.In("experience"), target)
-		vectors, outputs["experience.weights"] = append(vectors, vector), weights
+		vectors = append(vectors, vector)
+		outputs["experience.weights"] = weights
 	}
 
 	input := s.Tokens("encoder", n.bart.Embed)
@@ -56,16 +58,15 @@ func (n network) stage2(training bool) (*graph.Program, error) {
 	states := n.bart.Decode(s, s.Tokens("decoder", n.bart.Embed), n.bart.Encode(s, input))
 	h := states.Select(s.Indices("feels")) // [n, d]
 
-	var logits graph.Value
-	switch {
-	case n.has(Concat):
-		logits = s.In("concat").NewHead(n.labels, n.HeadDropout, h, vectors...)
-	case n.has(Add):
+	if n.has(Add) {
 		for _, v := range vectors {
 			h = h.Add(v)
 		}
-		fallthrough
-	default:
+	}
+	var logits graph.Value
+	if n.has(Concat) {
+		logits = s.In("concat").NewHead(n.labels, n.HeadDropout, h, vectors...)
+	} else {
 		logits = s.In("head").NewHead(n.labels, n.HeadDropout, h)
 	}
 	outputs["logits"] = logits
@@ -78,7 +79,8 @@ func (n network) stage2(training bool) (*graph.Program, error) {
 
 // experience returns the experience prompt's vector, and each hit's weight in it.
 func (n network) experience(s nn.Scope, target graph.Value) (vector, weights graph.Value) {
-	hits, segments := s.Floats("experience", n.bart.Width), s.Segments("experience.segments") // [hits, d], eq. 9
+	hits := s.Floats("experience", n.bart.Width) // [hits, d], eq. 9
+	segments := s.Segments("experience.segments")
 	likeness := hits.Mul(target.Select(s.Indices("experience.targets")))
 	weights = s.In("score").NewProjection(likeness, 1).SegmentSoftmax(segments) // eq. 10
 	return hits.Mul(weights).SegmentSum(segments).Add(target), weights          // eq. 11
@@ -94,15 +96,17 @@ func (n network) losses(s nn.Scope, logits, states graph.Value) map[string]graph
 	if n.has(NoParaphrase) {
 		return map[string]graph.Value{graph.Loss: class}
 	}
-	before, table := states.Select(s.Indices("gloss.rows")), n.bart.Embedding(s) // the state before each gloss token
-	next := before.Linear(table, graph.Value{})                                  // [gloss tokens, vocabulary]
+	before := states.Select(s.Indices("gloss.rows")) // the state before each gloss token
+	table := n.bart.Embedding(s)
+	next := before.Linear(table, graph.Value{}) // [gloss tokens, vocabulary]
 	if n.has(SpecialToken) {
 		fresh := s.NewParam("label_tokens.weight", n.bart.Width, n.labels, n.bart.Width)
 		next = before.MatMul(table.Join(fresh), n.bart.Vocabulary+n.labels)
 	}
 	gloss := next.CrossEntropy(s.Indices("gloss.ids"), s.Floats("gloss.weights", 1)) // eq. 20
 	return map[string]graph.Value{
-		"class": class, "gloss": gloss,
+		"class":    class,
+		"gloss":    gloss,
 		graph.Loss: class.Add(gloss.Scale(n.Alpha)), // eq. 21
 	}
 }

@@ -12,7 +12,10 @@ import (
 	"github.com/erc/erc/internal/train"
 )
 
-const kind = "mplp"
+const (
+	kind               = "mplp"
+	computationVersion = 1
+)
 
 // The files of a model folder, beside the base's config.json and tokenizer.
 const (
@@ -25,21 +28,39 @@ const (
 	featuresTensor = "features"
 )
 
+// A computation is what a model computes beyond its weights and settings. The zero value
+// is that of folder format 1, and of every model that Train saves.
+type computation struct {
+	// SearchFeatures means that training utterances are retrieved by the cosine of their
+	// features, and not by the retriever that the model was trained with.
+	SearchFeatures bool `json:"search_features"`
+}
+
 // A header is the small files of a model folder.
 type header struct {
 	Settings
 	train.Record
+	computation
 }
 
-func readHeader(files fs.FS, info erc.Info) (h header, err error) {
-	if h.Record, err = train.ReadRecord(files, info, kind, &h.Settings); err == nil && len(h.Stages) != 2-h.count(Stage1Only) {
-		err = fmt.Errorf("%s does not match the settings in erc.json", train.RecordFile)
+func readHeader(files fs.FS, info erc.Info) (header, error) {
+	var h header
+	var err error
+	h.Record, err = train.ReadRecord(files, info, kind, &h.Settings)
+	if err != nil {
+		return header{}, err
 	}
-	return h, err
+	if len(h.Stages) != h.stages() {
+		return header{}, fmt.Errorf("%s does not match the settings in erc.json", train.RecordFile)
+	}
+	if err := info.Computation.Decode(&h.computation); err != nil {
+		return header{}, err
+	}
+	return h, nil
 }
 
 func init() {
-	erc.Register(erc.Kind{Name: kind, Open: load, Describe: describe})
+	erc.Register(erc.Kind{Name: kind, Version: computationVersion, Open: load, Describe: describe})
 }
 
 // Open is [erc.Open] for a folder that must hold MPLP.
@@ -61,46 +82,40 @@ func (p *predictor) load(ctx context.Context, files fs.FS, info erc.Info, o erc.
 		return err
 	}
 	p.temperature = h.Final().Temperature
-	if p.layout, err = newLayout(files, h.Settings, len(info.Labels)); err != nil {
+	p.layout, err = newLayout(files, h.Settings, len(info.Labels))
+	if err != nil {
 		return err
 	}
 	if h.Retrieves() {
-		if p.experience, err = readExperience(files); err != nil {
+		p.experience, err = readExperience(files)
+		if err != nil {
 			return err
 		}
-		if err := p.experience.open(ctx, files, p.layout.network, o, h.Retriever); err != nil {
+		if err := p.experience.readFeatures(files, p.layout.network); err != nil {
+			return err
+		}
+		if err := p.experience.openSearch(ctx, files, h, o); err != nil {
 			return err
 		}
 	}
-	for i, n := range p.layout.parts() {
-		if p.stages[i], err = parts.Load(ctx, n, o.Backend, files); err != nil {
-			return err
-		}
+
+	p.stage1, err = parts.Load(ctx, p.layout.stage1Network(), o.Backend, files)
+	if err != nil {
+		return err
 	}
-	return nil
+	if !h.twoStages() {
+		return nil
+	}
+	p.stage2, err = parts.Load(ctx, p.layout.stage2Network(), o.Backend, files)
+	return err
 }
 
-func (n network) parts() []erc.Network {
-	return []erc.Network{
-		{File: stage1File, Build: func() (*graph.Program, error) { return n.stage1(false) }},
-		{File: stage2File, Build: func() (*graph.Program, error) { return n.stage2(false) }},
-	}[:2-n.count(Stage1Only)]
+func (n network) stage1Network() erc.Network {
+	return erc.Network{File: stage1File, Build: func() (*graph.Program, error) { return n.stage1(false) }}
 }
 
-func describe(ctx context.Context, files fs.FS, info erc.Info) (f erc.Contents, err error) {
-	h, err := readHeader(files, info)
-	if err != nil {
-		return f, err
-	}
-	l, err := newLayout(files, h.Settings, len(info.Labels))
-	if err != nil {
-		return f, err
-	}
-	if h.Retrieves() {
-		f, err = describeExperience(ctx, files, h.Retriever)
-	}
-	f.Networks = append(l.parts(), f.Networks...)
-	return f, err
+func (n network) stage2Network() erc.Network {
+	return erc.Network{File: stage2File, Build: func() (*graph.Program, error) { return n.stage2(false) }}
 }
 
 // features describes the tensor that holds stage 1's features of some utterances.

@@ -96,7 +96,7 @@ func (p parity) start(stage string) (*graph.Program, graph.Trainer, func([]*exam
 	learner, err := p.Backend.Train(p.t.Context(), program, p.weights)
 	require.NoError(p.t, err)
 	p.t.Cleanup(func() { assert.NoError(p.t, learner.Close()) })
-	return program, learner, func(batch []*example) graph.Inputs { return weighed(inputs(batch), batch, batch) }
+	return program, learner, func(batch []*example) graph.Inputs { return withLossWeights(inputs(batch), batch, batch) }
 }
 
 // worst returns the largest error of any parameter, as a share of its expected norm.

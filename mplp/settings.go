@@ -32,7 +32,7 @@ type Settings struct {
 
 	Epochs1 int     `json:"epochs1"`
 	Epochs2 int     `json:"epochs2"`
-	Warmup1 float64 `json:"warmup1"` // the share of stage 1 over which the rate rises
+	Warmup1 float64 `json:"warmup1"` // the fraction of stage 1 over which the rate rises
 	Warmup2 float64 `json:"warmup2"`
 
 	BatchSize      int     `json:"batch_size"`
@@ -48,11 +48,25 @@ type Settings struct {
 // Defaults returns the paper's settings for MELD, which suit any label set, with BM25.
 func Defaults() Settings {
 	return Settings{
-		Seed: 1, Metric: metrics.WeightedF1,
-		Context: 5, MaxTokens: 128, History: 20, K: 3, Alpha: 0.3,
-		Epochs1: 4, Epochs2: 1, Warmup1: 0.6, Warmup2: 0.6,
-		BatchSize: 8, Rate: 2e-5, PromptRate: 2e-3, Epsilon: 1e-6, WeightDecay: 0.01, Clip: 1,
-		HeadDropout: 0.3, HistoryDropout: 0.2,
+		Seed:           1,
+		Metric:         metrics.WeightedF1,
+		Context:        5,
+		MaxTokens:      128,
+		History:        20,
+		K:              3,
+		Alpha:          0.3,
+		Epochs1:        4,
+		Epochs2:        1,
+		Warmup1:        0.6,
+		Warmup2:        0.6,
+		BatchSize:      8,
+		Rate:           2e-5,
+		PromptRate:     2e-3,
+		Epsilon:        1e-6,
+		WeightDecay:    0.01,
+		Clip:           1,
+		HeadDropout:    0.3,
+		HistoryDropout: 0.2,
 	}
 }
 
@@ -63,10 +77,18 @@ func Preset(name string) (Settings, error) {
 	case "meld":
 		s.BERTScore = true
 	case "iemocap":
-		s.BERTScore, s.Epochs1, s.Warmup1, s.MaxTokens, s.Alpha = true, 10, 0.8, 160, 0.1
+		s.BERTScore = true
+		s.Epochs1 = 10
+		s.Warmup1 = 0.8
+		s.MaxTokens = 160
+		s.Alpha = 0.1
 	case "dailydialog":
-		s.Warmup1, s.Warmup2, s.K, s.Alpha = 0.3, 0.3, 5, 0.2
-		s.Metric, s.Exclude = metrics.MicroF1, []string{"none"}
+		s.Warmup1 = 0.3
+		s.Warmup2 = 0.3
+		s.K = 5
+		s.Alpha = 0.2
+		s.Metric = metrics.MicroF1
+		s.Exclude = []string{"none"}
 	default:
 		return s, fmt.Errorf("unknown preset %q: use meld, iemocap or dailydialog", name)
 	}
@@ -95,7 +117,9 @@ func Ablations() []Ablation {
 
 // Ablate returns s with more ablations. [Concat] also gets 3 epochs for its new head.
 func (s Settings) Ablate(ablations ...Ablation) Settings {
-	s.Ablations = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Ablations, ablations))))
+	all := slices.Concat(s.Ablations, ablations)
+	slices.Sort(all)
+	s.Ablations = slices.Compact(all)
 	if slices.Contains(ablations, Concat) {
 		s.Epochs2 = 3
 	}
@@ -104,12 +128,25 @@ func (s Settings) Ablate(ablations ...Ablation) Settings {
 
 // count returns how many of the ablations s has.
 func (s Settings) count(ablations ...Ablation) int {
-	return len(slices.DeleteFunc(slices.Clone(ablations), func(a Ablation) bool { return !slices.Contains(s.Ablations, a) }))
+	n := 0
+	for _, a := range ablations {
+		if slices.Contains(s.Ablations, a) {
+			n++
+		}
+	}
+	return n
 }
 
 func (s Settings) has(ablations ...Ablation) bool { return s.count(ablations...) > 0 }
 func (s Settings) twoStages() bool                { return !s.has(Stage1Only) }
 func (s Settings) usesHistory() bool              { return !s.has(Stage1Only, NoHistory) }
+
+func (s Settings) stages() int {
+	if s.twoStages() {
+		return 2
+	}
+	return 1
+}
 
 // Retrieves reports whether the model has the experience prompt, and so uses a retriever.
 func (s Settings) Retrieves() bool { return !s.has(Stage1Only, NoExperience) }
@@ -159,9 +196,16 @@ func (s Settings) Check() error {
 			errs = append(errs, fmt.Errorf("unknown ablation %q: use one of %q", a, Ablations()))
 		}
 	}
-	if s.count(Add, Concat) > 1 || s.count(NoParaphrase, Adjective, SpecialToken) > 1 ||
-		s.has(Stage1Only) && s.count(Ablations()...) > 1 || s.has(Add, Concat) && s.count(NoHistory, NoExperience) > 1 {
+	if s.ablationsConflict() {
 		errs = append(errs, fmt.Errorf("the ablations %q cannot be combined", s.Ablations))
 	}
 	return errors.Join(errs...)
+}
+
+func (s Settings) ablationsConflict() bool {
+	changesMissingStage := s.has(Stage1Only) && s.count(Ablations()...) > 1
+	usesVectorsTwoWays := s.count(Add, Concat) > 1
+	usesMissingVectors := s.has(Add, Concat) && s.count(NoHistory, NoExperience) == 2
+	paraphrasesTwoWays := s.count(NoParaphrase, Adjective, SpecialToken) > 1
+	return changesMissingStage || usesVectorsTwoWays || usesMissingVectors || paraphrasesTwoWays
 }

@@ -7,16 +7,20 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/erc/erc"
-	"github.com/erc/erc/internal/bertscore"
 	"github.com/erc/erc/internal/folder"
+	"github.com/erc/erc/internal/nearest"
+	"github.com/erc/erc/internal/parts"
 	"github.com/erc/erc/internal/tensorfile"
 	"github.com/erc/erc/retriever"
 )
+
+// ErrNoText means that an exported folder was opened with a retriever that would have to
+// index its training text. An export has that only with export.Options.KeepText.
+var ErrNoText = errors.New("the folder has no training text to index")
 
 // An outline is what an export keeps of the training utterances.
 type outline struct {
@@ -24,61 +28,110 @@ type outline struct {
 	Labels []string `json:"labels"`
 }
 
+func (x *experience) outline() outline {
+	o := outline{Digest: x.digest}
+	for _, u := range x.utterances {
+		o.Labels = append(o.Labels, u.Label)
+	}
+	return o
+}
+
 func hasText(files fs.FS) bool {
 	_, err := fs.Stat(files, outlineFile)
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-func hasIndex(files fs.FS) bool {
-	names, _ := folder.List(files) // opening the folder has read them once
-	return slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, indexPrefix) })
+// savedIndex returns the names of the retriever's files.
+func savedIndex(files fs.FS) ([]string, error) {
+	names, err := folder.List(files)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, indexPrefix) }), nil
 }
 
+// readExperience reads the training utterances, which in an export have only their labels.
 func readExperience(files fs.FS) (*experience, error) {
-	var utterances []erc.Utterance
 	if hasText(files) {
-		err := folder.ReadJSON(files, utterancesFile, &utterances)
-		return newExperience(utterances), err
+		var utterances []erc.Utterance
+		if err := folder.ReadJSON(files, utterancesFile, &utterances); err != nil {
+			return nil, err
+		}
+		return newExperience(utterances), nil
 	}
+
 	var o outline
-	err := folder.ReadJSON(files, outlineFile, &o)
-	for _, label := range o.Labels {
-		utterances = append(utterances, erc.Utterance{Label: label})
+	if err := folder.ReadJSON(files, outlineFile, &o); err != nil {
+		return nil, err
 	}
-	return &experience{utterances: utterances, digest: o.Digest}, err
+	x := &experience{digest: o.Digest}
+	for _, label := range o.Labels {
+		x.utterances = append(x.utterances, erc.Utterance{Label: label})
+	}
+	return x, nil
 }
 
-// open reads the features, and loads the saved index if the retriever is the one that made it.
-func (x *experience) open(ctx context.Context, files fs.FS, n network, o erc.Options, trainedWith string) error {
-	features, err := tensorfile.Open(files, featuresFile)
+func (x *experience) readFeatures(files fs.FS, n network) error {
+	tensors, err := tensorfile.Open(files, featuresFile)
 	if err != nil {
 		return err
 	}
-	defer features.Close()
-	if x.features, err = n.features(len(x.utterances)).Read(features); err != nil {
+	defer tensors.Close()
+	x.features, err = n.features(len(x.utterances)).Read(tensors)
+	return err
+}
+
+// openSearch readies the caller's retriever, or else the folder's own way to search.
+func (x *experience) openSearch(ctx context.Context, files fs.FS, h header, o erc.Options) error {
+	r := o.Retriever
+	var err error
+	if r == nil && h.SearchFeatures {
+		x.byFeature, err = nearest.NewIndex(ctx, parts.OrDefault(o.Backend), x.features)
 		return err
 	}
-	r := o.Retriever
 	if r == nil {
-		if r, err = retriever.Named(trainedWith); err != nil {
-			return fmt.Errorf("the model was trained with the retriever %q: pass that, or another, with erc.WithRetriever", trainedWith)
+		r, err = retriever.Named(h.Retriever)
+		if err != nil {
+			return fmt.Errorf("the model was trained with the retriever %q: pass that, or another, with erc.WithRetriever", h.Retriever)
 		}
 	}
-	if loader, ok := r.(erc.IndexLoader); ok && r.Name() == trainedWith && (hasIndex(files) || !hasText(files)) {
-		searcher, err := loader.LoadIndex(ctx, x.corpus(o.Backend), indexFS{files})
-		return x.adopt(r, searcher, err)
+
+	x.retriever = r.Name()
+	saved, err := savedIndex(files)
+	if err != nil {
+		return err
 	}
-	if !hasText(files) {
-		return fmt.Errorf("the folder has no training text for the retriever %q to index: export it with --keep-text, "+
-			"or use an erc.IndexLoader called %q", r.Name(), trainedWith)
+	loader, canLoad := r.(erc.IndexLoader)
+	ownsIndex := canLoad && r.Name() == h.Retriever && !h.SearchFeatures
+	switch {
+	case ownsIndex && len(saved) > 0:
+		return x.loadIndex(ctx, loader, files, o.Backend)
+	case hasText(files):
+		return x.index(ctx, r, o.Backend)
+	case ownsIndex: // it may keep its index outside the folder
+		return x.loadIndex(ctx, loader, files, o.Backend)
+	default:
+		return x.blame(ErrNoText)
 	}
-	return x.index(ctx, r, o.Backend)
+}
+
+func (x *experience) loadIndex(ctx context.Context, loader erc.IndexLoader, files fs.FS, b erc.Backend) error {
+	searcher, err := loader.LoadIndex(ctx, x.corpus(b), indexFS{folder: files})
+	if err != nil {
+		return x.blame(err)
+	}
+	return x.setSearcher(searcher)
 }
 
 // An indexFS is the retriever's own files.
 type indexFS struct{ folder fs.FS }
 
-func (f indexFS) Open(name string) (fs.File, error) { return f.folder.Open(indexPrefix + name) }
+func (f indexFS) Open(name string) (fs.File, error) {
+	if name == "erc.json" { // its format decides how the retriever's tokenizer is read
+		return f.folder.Open(name)
+	}
+	return f.folder.Open(indexPrefix + name)
+}
 
 func (x *experience) indexFiles() map[string]folder.Content {
 	files := map[string]folder.Content{}
@@ -88,29 +141,4 @@ func (x *experience) indexFiles() map[string]folder.Content {
 		}
 	}
 	return files
-}
-
-func describeExperience(ctx context.Context, files fs.FS, trainedWith string) (f erc.Contents, err error) {
-	x, err := readExperience(files)
-	if err != nil {
-		return f, err
-	}
-	o := outline{Digest: x.digest}
-	for _, u := range x.utterances {
-		o.Labels = append(o.Labels, u.Label)
-	}
-	f.Text, f.Instead = []string{utterancesFile}, map[string]folder.Content{outlineFile: folder.JSON(o)}
-	switch r, _ := retriever.Named(trainedWith); r.(type) {
-	case retriever.BERTScore:
-		f.Networks, err = bertscore.Networks(indexFS{files})
-		for i := range f.Networks {
-			f.Networks[i].File = indexPrefix + f.Networks[i].File
-		}
-	case retriever.BM25:
-		if !hasIndex(files) {
-			err = x.index(ctx, r, nil)
-			maps.Copy(f.Instead, x.indexFiles())
-		}
-	}
-	return f, err
 }

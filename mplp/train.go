@@ -62,11 +62,14 @@ type trainer struct {
 	record     train.Record
 }
 
-func (t *trainer) prepare(ctx context.Context) (err error) {
-	if t.data, err = t.Job.data(); err != nil {
+// prepare does all that can fail quickly, before any training.
+func (t *trainer) prepare(ctx context.Context) error {
+	var err error
+	t.data, err = t.Job.data()
+	if err != nil {
 		return err
 	}
-	t.Progress = t.shared().Report
+	t.Progress = t.shared().Report // which is never nil
 	if t.Retriever == nil {
 		t.Retriever = retriever.BM25{}
 	}
@@ -75,26 +78,32 @@ func (t *trainer) prepare(ctx context.Context) (err error) {
 	if err := t.openBase(ctx); err != nil {
 		return err
 	}
-	if t.train, err = t.examples(ctx, t.data.Train); err != nil {
+	t.train, err = t.examples(ctx, t.data.Train)
+	if err != nil {
 		return err
 	}
-	if t.dev, err = t.examples(ctx, t.data.Dev); err != nil {
+	t.dev, err = t.examples(ctx, t.data.Dev)
+	if err != nil {
 		return err
 	}
-	// A retriever that cannot index should fail now, and not after stage 1.
 	if t.Settings.Retrieves() {
-		var utterances []erc.Utterance
-		for _, c := range t.data.Train {
-			utterances = append(utterances, c.Utterances...)
-		}
-		t.experience = newExperience(utterances)
-		if err := t.experience.index(ctx, t.Retriever, t.Backend); err != nil {
+		if err := t.indexTrainingData(ctx); err != nil {
 			return err
 		}
-		t.record.Retriever = t.Retriever.Name()
 	}
-	t.loop, err = t.shared().Start(ctx, t.data, t.record, train.Identity{"the base": t.base.Digest, "the retriever": t.record.Retriever})
+	identity := train.Identity{"the base": t.base.Digest, "the retriever": t.record.Retriever}
+	t.loop, err = t.shared().Start(ctx, t.data, t.record, identity)
 	return err
+}
+
+func (t *trainer) indexTrainingData(ctx context.Context) error {
+	var utterances []erc.Utterance
+	for _, c := range t.data.Train {
+		utterances = append(utterances, c.Utterances...)
+	}
+	t.experience = newExperience(utterances)
+	t.record.Retriever = t.Retriever.Name()
+	return t.experience.index(ctx, t.Retriever, t.Backend)
 }
 
 // glosses returns the text to paraphrase for each label.
@@ -118,8 +127,8 @@ func (t *trainer) examples(ctx context.Context, conversations []erc.Conversation
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
-			e := &example{turn: target.Turn, earlier: target.Earlier}
-			if e.class = t.data.Class(c.Utterances[i].Label); e.class >= 0 {
+			e := &example{turn: target.Turn, earlier: target.Earlier, class: t.data.Class(c.Utterances[i].Label)}
+			if e.class >= 0 {
 				e.weight = weights[e.class]
 			}
 			all = append(all, e)
@@ -138,8 +147,11 @@ func (t *trainer) trainStage1(ctx context.Context) error {
 		return err
 	}
 	return t.run(ctx, t.layout.stage1Inputs, train.Stage{
-		Name: stage1Key, Program: program, Weights: t.base.weights(),
-		Epochs: t.Settings.Epochs1, Optimiser: t.layout.optimiser(t.Settings.Warmup1),
+		Name:      stage1Key,
+		Program:   program,
+		Weights:   t.base.weights(),
+		Epochs:    t.Settings.Epochs1,
+		Optimiser: t.layout.optimiser(t.Settings.Warmup1),
 	})
 }
 
@@ -147,7 +159,8 @@ func (t *trainer) trainStage2(ctx context.Context) error {
 	stage1 := t.base.Set
 	if t.base.stage1 == nil {
 		var err error
-		if stage1, err = t.loop.Checkpoints.Tensors(stage1Key); err != nil {
+		stage1, err = t.loop.Checkpoints.Tensors(stage1Key)
+		if err != nil {
 			return err
 		}
 		defer stage1.Close()
@@ -164,22 +177,27 @@ func (t *trainer) trainStage2(ctx context.Context) error {
 		return err
 	}
 	return t.run(ctx, t.layout.stage2Inputs, train.Stage{
-		Name: stage2Key, Program: program, Weights: stage1,
-		Epochs: t.Settings.Epochs2, Optimiser: t.layout.optimiser(t.Settings.Warmup2),
+		Name:      stage2Key,
+		Program:   program,
+		Weights:   stage1,
+		Epochs:    t.Settings.Epochs2,
+		Optimiser: t.layout.optimiser(t.Settings.Warmup2),
 	})
 }
 
+// An inputsFunc lays out a batch for one of the stages.
+type inputsFunc = func([]*example) graph.Inputs
+
 // run completes a stage's description with what both stages share, and trains it.
-func (t *trainer) run(ctx context.Context, inputs func([]*example) graph.Inputs, s train.Stage) error {
+func (t *trainer) run(ctx context.Context, inputs inputsFunc, s train.Stage) error {
 	examples := labelled(t.train)
-	s.Examples, s.BatchSize, s.Seed = len(examples), t.Settings.BatchSize, t.Settings.Seed
-	pick := func(picked []int) (batch []*example) {
-		for _, p := range picked {
-			batch = append(batch, examples[p])
-		}
-		return batch
+	s.Examples = len(examples)
+	s.BatchSize = t.Settings.BatchSize
+	s.Seed = t.Settings.Seed
+	s.Batch = func(part, whole []int) graph.Inputs {
+		batch := pick(examples, part)
+		return withLossWeights(inputs(batch), batch, pick(examples, whole))
 	}
-	s.Batch = func(part, whole []int) graph.Inputs { return weighed(inputs(pick(part)), pick(part), pick(whole)) }
 	s.Evaluate = func(ctx context.Context, r graph.Runner) (train.Verdict, error) {
 		logits, err := t.infer(ctx, s.Name+", dev", r, inputs, labelled(t.dev), "logits")
 		if err != nil {
@@ -188,8 +206,19 @@ func (t *trainer) run(ctx context.Context, inputs func([]*example) graph.Inputs,
 		return t.data.Judge(slices.Collect(slices.Chunk(logits, len(t.data.Labels))))
 	}
 	result, err := t.loop.Run(ctx, s)
+	if err != nil {
+		return err
+	}
 	t.record.Stages = append(t.record.Stages, result)
-	return err
+	return nil
+}
+
+func pick(examples []*example, indices []int) []*example {
+	picked := make([]*example, len(indices))
+	for i, index := range indices {
+		picked[i] = examples[index]
+	}
+	return picked
 }
 
 func labelled(examples []*example) []*example {
@@ -197,7 +226,7 @@ func labelled(examples []*example) []*example {
 }
 
 // infer returns the rows of one output for all the examples.
-func (t *trainer) infer(ctx context.Context, task string, r graph.Runner, inputs func([]*example) graph.Inputs, examples []*example, output string) ([]float32, error) {
+func (t *trainer) infer(ctx context.Context, task string, r graph.Runner, inputs inputsFunc, examples []*example, output string) ([]float32, error) {
 	var rows []float32
 	progress := erc.Progress{Task: task, Total: len(examples)}
 	t.Progress(progress)
@@ -206,7 +235,8 @@ func (t *trainer) infer(ctx context.Context, task string, r graph.Runner, inputs
 		if err != nil {
 			return nil, err
 		}
-		rows, progress.Done = append(rows, out[output].Data...), progress.Done+len(batch)
+		rows = append(rows, out[output].Data...)
+		progress.Done += len(batch)
 		t.Progress(progress)
 	}
 	return rows, nil
@@ -215,8 +245,10 @@ func (t *trainer) infer(ctx context.Context, task string, r graph.Runner, inputs
 func (t *trainer) save(ctx context.Context) (Summary, error) {
 	var summary Summary
 	for _, stage := range t.record.Stages {
-		summary = Summary{append(summary.DevScores, stage.Kept().Score), stage.Kept().Missed}
+		summary.DevScores = append(summary.DevScores, stage.Kept().Score)
 	}
+	summary.Missed = t.record.Final().Missed
+
 	files := t.base.Copies
 	for name, key := range map[string]string{stage1File: stage1Key, stage2File: stage2Key} {
 		if t.loop.Checkpoints.Has(key) {
@@ -224,7 +256,8 @@ func (t *trainer) save(ctx context.Context) (Summary, error) {
 		}
 	}
 	if x := t.experience; x != nil {
-		files[utterancesFile], files[featuresFile] = folder.JSON(x.utterances), t.featuresContent(x.features)
+		files[utterancesFile] = folder.JSON(x.utterances)
+		files[featuresFile] = t.featuresContent(x.features)
 		maps.Copy(files, x.indexFiles())
 	}
 	if err := t.shared().Save(ctx, erc.Info{Kind: kind, Seed: t.Settings.Seed}, t.data, t.record, files); err != nil {
@@ -240,5 +273,8 @@ func (t *trainer) featuresContent(features graph.Tensor) folder.Content {
 }
 
 func (t *trainer) close() error {
-	return errors.Join(t.experience.Close(), t.base.Close(), t.loop.Checkpoints.Close())
+	experienceErr := t.experience.Close()
+	baseErr := t.base.Close()
+	checkpointsErr := t.loop.Checkpoints.Close()
+	return errors.Join(experienceErr, baseErr, checkpointsErr)
 }

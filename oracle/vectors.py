@@ -77,6 +77,12 @@ def scored(r: random.Random) -> dict[str, Any]:
     return {"gold": "".join(gold), "predicted": "".join(predicted), "exclude": exclude, "report": report}
 
 
+def retrieve_by_feature(turns: list[Turn], k: int) -> None:
+    features = torch.nn.functional.normalize(torch.stack([t.feature for t in turns]).double())
+    for turn, nearest in zip(turns, (features @ features.T).topk(k).indices.tolist(), strict=True):
+        turn.hits = [turns[i] for i in nearest]
+
+
 @torch.no_grad()
 def sample_model(folder: Path, turns: list[Turn]) -> list[Any]:
     """The probabilities of a folder that erc trained, for its own training utterances read as new ones."""
@@ -84,7 +90,10 @@ def sample_model(folder: Path, turns: list[Turn]) -> list[Any]:
     model = MPLP(TESTDATA / "tiny-bart", info["model"]["settings"]["glosses"]).eval()
     model.load_state_dict(load_file(folder / "stage1.safetensors"), strict=False)
     model.set_features(turns)
-    retrieve(turns, 3, anywhere=True)
+    if info["model"].get("computation", {}).get("details", {}).get("search_features"):
+        retrieve_by_feature(turns, 3)
+    else:
+        retrieve(turns, 3, anywhere=True)
     weights = load_file(folder / "stage2.safetensors")
     weights["history.score.weight"] = weights["history.score.weight"].repeat(1, 2)
     model.load_state_dict(weights, strict=False)
@@ -99,7 +108,8 @@ def small() -> None:
     write(TESTDATA / "vectors" / "tokens.json", tokens(TESTDATA / "tiny-bart", awkward(200) + texts))
     write(TESTDATA / "vectors" / "bm25.json", searches(texts, [*texts, "the the THE keys", "unheard of"]))
     write(TESTDATA / "vectors" / "metrics.json", [scored(r) for _ in range(30)])
-    write(TESTDATA / "vectors" / "mplp-format1.json", sample_model(TESTDATA / "models" / "mplp-format1", turns))
+    for name in ("mplp-format1", "mplp-features-format2"):
+        write(TESTDATA / "vectors" / f"{name}.json", sample_model(TESTDATA / "models" / name, turns))
 
 
 def large(data: Path, name: str, out: Path) -> None:

@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/erc/erc/internal/words"
 )
 
 // A Tokenizer turns plain text into ids, with no special token among them.
@@ -32,8 +34,11 @@ type Template struct {
 // special tokens start and end, which BART writes <s> and </s>.
 func New(tokenizer Tokenizer, start, end int32, limit int) (*Template, error) {
 	t := &Template{tokenizer: tokenizer, start: start, end: end, limit: limit}
-	t.colon, t.star, t.comma = t.Words(":"), t.Words("*"), t.Words(",")
-	t.feels, t.mayFeel = t.Words("feels"), t.Words("may feel")
+	t.colon = t.Words(":")
+	t.star = t.Words("*")
+	t.comma = t.Words(",")
+	t.feels = t.Words("feels")
+	t.mayFeel = t.Words("may feel")
 	if least := t.frame() + maxName + 2; limit < least {
 		return nil, fmt.Errorf("a context of %d tokens leaves no room for text: allow at least %d", limit, least)
 	}
@@ -54,16 +59,16 @@ func (t *Template) Words(text string) []int32 {
 // A Turn is a tokenised utterance. Its size is bounded however long the text was.
 type Turn struct{ name, text []int32 }
 
-// Turn tokenises an utterance. A speaker with no name is "Someone".
+// Turn tokenises an utterance, and of a long one only the two ends. A speaker with no name is "Someone".
 func (t *Template) Turn(speaker, text string) Turn {
-	name := t.Words(cmp.Or(strings.TrimSpace(speaker), "Someone"))
-	return Turn{name: slices.Clone(name[:min(len(name), maxName)]), text: ends(t.Words(text), 2*t.limit)}
+	name := cmp.Or(strings.TrimSpace(speaker), "Someone")
+	return Turn{name: words.First(t.Words, name, maxName), text: words.Ends(t.Words, text, t.limit)}
 }
 
-// ends returns a copy of at most n ids, leaving out the middle.
+// ends returns at most n ids, leaving out the middle.
 func ends(ids []int32, n int) []int32 {
 	if len(ids) <= n {
-		return slices.Clone(ids)
+		return ids
 	}
 	return slices.Concat(ids[:n-n/2], ids[len(ids)-n/2:])
 }
@@ -79,9 +84,12 @@ func (t *Template) Context(earlier []Turn, target Turn) []int32 {
 	text := ends(target.text, room)
 	var before []int32
 	for _, turn := range earlier {
-		before = append(append(append(before, turn.name...), t.colon...), turn.text...)
+		before = append(before, turn.name...)
+		before = append(before, t.colon...)
+		before = append(before, turn.text...)
 	}
-	before = before[max(0, len(before)-(room-len(text))):]
+	room -= len(text)
+	before = before[max(0, len(before)-room):]
 	return slices.Concat([]int32{t.start}, before, t.star, target.name, t.colon, text, t.star, []int32{t.end})
 }
 
@@ -107,8 +115,10 @@ func (t *Template) Prompted(target Turn, n int, context []int32) (ids []int32, b
 		if i > 0 {
 			ids = append(ids, t.comma...)
 		}
-		ids = append(append(ids, target.name...), t.mayFeel...)
-		blanks, ids = append(blanks, len(ids)), append(ids, t.start)
+		ids = append(ids, target.name...)
+		ids = append(ids, t.mayFeel...)
+		blanks = append(blanks, len(ids))
+		ids = append(ids, t.start) // any id would do
 	}
 	return slices.Concat(ids, []int32{t.end}, context[1:]), blanks
 }

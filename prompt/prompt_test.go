@@ -66,3 +66,21 @@ func TestTheTargetAlwaysSurvives(t *testing.T) {
 		require.LessOrEqual(t, len(prompted), longest)
 	})
 }
+
+// metered is letters, and counts the bytes that it is given.
+type metered struct{ bytes int }
+
+func (m *metered) Encode(text string) []int32 {
+	m.bytes += len(text)
+	return []rune(text)
+}
+
+func TestOnlyTheEndsOfALongTurnAreTokenised(t *testing.T) {
+	tokenizer := new(metered)
+	template, err := prompt.New(tokenizer, '[', ']', 128)
+	require.NoError(t, err)
+	long := strings.Repeat("😀", 1<<18)
+	context := template.Context(nil, template.Turn(long, "Hello"+long+"bye"))
+	assert.Regexp(t, `: Hello😀+bye \*\]$`, string(context))
+	assert.Less(t, tokenizer.bytes, 16<<10)
+}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/erc/erc"
 	"github.com/erc/erc/internal/bertscore"
 	"github.com/erc/erc/internal/checkpoint"
+	"github.com/erc/erc/internal/nearest"
 )
 
 // DefaultEncoder is the Hugging Face name of the usual encoder for [BERTScore].
@@ -26,31 +26,49 @@ const DefaultEncoder = "sentence-transformers/paraphrase-MiniLM-L6-v2"
 type BERTScore struct {
 	Backend erc.Backend // the model's own if nil
 
-	name, encoder string
-	layer         int
+	name    string
+	encoder string // its folder
+	layer   int
 }
 
-const bertScoreName = "bertscore("
+const bertScorePrefix = "bertscore("
 
-// NewBERTScore takes the folder of a BERT, RoBERTa or DistilBERT, as hub.Fetch returns.
+// NewBERTScore takes the folder of an encoder such as BERT or RoBERTa, as hub.Fetch returns.
 // Layer 0 means the one that bert-score picks for an encoder of that name, or else the last.
 func NewBERTScore(ctx context.Context, encoder string, layer int) (BERTScore, error) {
-	files, name := os.DirFS(encoder), encoderName(encoder)
-	bert, err := bertscore.ReadEncoder(files, cmp.Or(layer, bestLayers[name]))
-	var base *checkpoint.Base
-	if err == nil {
-		base, err = checkpoint.Open(ctx, files)
-	}
+	r, err := newBERTScore(ctx, encoder, layer)
 	if err != nil {
 		return BERTScore{}, fmt.Errorf("cannot use %s for BERTScore: %w", encoder, err)
 	}
-	name = fmt.Sprintf("%s%s,layer=%d,%.8s)", bertScoreName, name, bert.Layers, base.Digest)
-	return BERTScore{name: name, encoder: encoder, layer: bert.Layers}, base.Close()
+	return r, nil
 }
 
-// encoderName reads it from a path in Hugging Face's cache, or takes the folder's own.
+func newBERTScore(ctx context.Context, dir string, layer int) (BERTScore, error) {
+	files := os.DirFS(dir)
+	name := encoderName(dir)
+	if layer == 0 {
+		layer = bestLayers[name]
+	}
+	encoder, err := bertscore.ReadEncoder(files, layer)
+	if err != nil {
+		return BERTScore{}, err
+	}
+	base, err := checkpoint.Open(ctx, files)
+	if err != nil {
+		return BERTScore{}, err
+	}
+	defer base.Close()
+	return BERTScore{
+		name:    fmt.Sprintf("%s%s,layer=%d,%.8s)", bertScorePrefix, name, encoder.Layers, base.Digest),
+		encoder: dir,
+		layer:   encoder.Layers,
+	}, nil
+}
+
+// encoderName returns a folder's own name or, for a snapshot in Hugging Face's cache, its model's.
 func encoderName(dir string) string {
-	if parent := filepath.Dir(filepath.Clean(dir)); filepath.Base(parent) == "snapshots" {
+	parent := filepath.Dir(filepath.Clean(dir))
+	if filepath.Base(parent) == "snapshots" { // .../models--ORG--NAME/snapshots/COMMIT
 		dir = strings.ReplaceAll(filepath.Dir(parent), "--", "/")
 	}
 	return filepath.Base(dir)
@@ -65,12 +83,20 @@ func (r BERTScore) Index(ctx context.Context, c erc.Corpus) (erc.Searcher, error
 	if r.encoder == "" {
 		return nil, errors.New("it has no encoder: make it with NewBERTScore")
 	}
-	return newMatcher(bertscore.New(ctx, r.backend(c), os.DirFS(r.encoder), r.layer, texts(c.Utterances)))
+	index, err := bertscore.New(ctx, r.backend(c), os.DirFS(r.encoder), r.layer, texts(c.Utterances))
+	if err != nil {
+		return nil, err
+	}
+	return matcher{Index: index}, nil
 }
 
 // LoadIndex implements [erc.IndexLoader].
 func (r BERTScore) LoadIndex(ctx context.Context, c erc.Corpus, files fs.FS) (erc.Searcher, error) {
-	return newMatcher(bertscore.Load(ctx, r.backend(c), files))
+	index, err := bertscore.Load(ctx, r.backend(c), files)
+	if err != nil {
+		return nil, err
+	}
+	return matcher{Index: index}, nil
 }
 
 func (r BERTScore) backend(c erc.Corpus) erc.Backend {
@@ -88,18 +114,15 @@ func texts(utterances []erc.Utterance) []string {
 	return list
 }
 
+// A matcher is BERTScore's searcher.
 type matcher struct{ *bertscore.Index }
-
-func newMatcher(x *bertscore.Index, err error) (erc.Searcher, error) {
-	if err != nil {
-		return nil, err
-	}
-	return matcher{x}, nil
-}
 
 func (m matcher) Search(ctx context.Context, query erc.Utterance, k int) ([]erc.Hit, error) {
 	hits, err := m.SearchAll(ctx, []erc.Utterance{query}, k)
-	return hits[0], err
+	if err != nil {
+		return nil, err
+	}
+	return hits[0], nil
 }
 
 func (m matcher) SearchAll(ctx context.Context, queries []erc.Utterance, k int) ([][]erc.Hit, error) {
@@ -107,13 +130,11 @@ func (m matcher) SearchAll(ctx context.Context, queries []erc.Utterance, k int) 
 	if k < 1 {
 		return hits, ctx.Err()
 	}
-	return hits, m.Score(ctx, texts(queries), func(query int, f1 []float32) {
-		top := ranking{k: k, floor: -math.MaxFloat32}
-		for doc, score := range f1 {
-			top.offer(doc, score)
-		}
-		hits[query] = top.hits
-	})
+	keepBest := func(query int, f1 []float32) { hits[query] = nearest.Best(f1, k) }
+	if err := m.Score(ctx, texts(queries), keepBest); err != nil {
+		return nil, err
+	}
+	return hits, nil
 }
 
 func (m matcher) IndexFiles() map[string]func(io.Writer) error { return m.Files }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -129,4 +130,16 @@ func TestBERTScoresNameAndLayer(t *testing.T) {
 	require.ErrorContains(t, err, "use an encoder of one of the types bert, ")
 	_, err = retriever.BERTScore{}.Index(t.Context(), erc.Corpus{})
 	assert.ErrorContains(t, err, "NewBERTScore")
+}
+
+func TestALongQueryTakesLittleMemory(t *testing.T) {
+	s := searcher(t, bertScore(t, fixture.Path("tiny-bert"), 0), "Noodles!", "Is the van here?")
+	queries := said(strings.Repeat("van ! ", erc.MaxUtteranceBytes/8))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	hits, err := s.SearchAll(t.Context(), queries, 2)
+	runtime.ReadMemStats(&after)
+	require.NoError(t, err)
+	assert.Len(t, hits[0], 2)
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(len(queries[0].Text)))
 }

@@ -4,29 +4,44 @@ import "encoding/binary"
 
 // nextBlockGo finds the first block from start in which the columns add up to least for
 // some document. The mask has a bit for each such document.
+//
+// It adds eight documents at a time, as the bytes of a uint64.
 func nextBlockGo(columns [][]byte, start, least int) (block int, mask uint64) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	lift := ones * uint64(maxCeiling-least) // raises a byte of least to its high bit
-	reached := func(w uint64) uint64 { return (w&^highs + lift | w) & highs }
-	le := binary.LittleEndian
+	const (
+		lowBits  = 0x0101010101010101
+		highBits = 0x8080808080808080
+		gather   = 0x0002040810204081 // a product with this has the eight high bits in its top byte
+	)
+	lift := lowBits * uint64(maxCeiling-least) // raises a byte of least to its high bit
 	for ; start < len(columns[0]); start += blockSize {
-		var a, b, c, d, e, f, g, h uint64
-		for _, column := range columns {
-			v := column[start : start+blockSize : start+blockSize]
-			a, b, c, d = a+le.Uint64(v[0:]), b+le.Uint64(v[8:]), c+le.Uint64(v[16:]), d+le.Uint64(v[24:])
-			e, f, g, h = e+le.Uint64(v[32:]), f+le.Uint64(v[40:]), g+le.Uint64(v[48:]), h+le.Uint64(v[56:])
-		}
-		if ((a+lift)|(b+lift)|(c+lift)|(d+lift)|(e+lift)|(f+lift)|(g+lift)|(h+lift)|a|b|c|d|e|f|g|h)&highs == 0 {
-			continue
-		}
-		for i, w := range [...]uint64{a, b, c, d, e, f, g, h} {
-			mask |= reached(w) * 0x0002040810204081 >> 56 << (8 * i) // gathers the eight high bits
+		sums := sumBlock(columns, start)
+		for i, sum := range &sums {
+			lifted := sum&^highBits + lift // without the high bits, no byte carries into the next
+			reached := (lifted | sum) & highBits
+			mask |= (reached * gather >> 56) << (8 * i)
 		}
 		if mask != 0 {
 			break
 		}
 	}
 	return start, mask
+}
+
+func sumBlock(columns [][]byte, start int) [blockSize / 8]uint64 {
+	// Separate variables stay in registers, which an array would not.
+	var s0, s1, s2, s3, s4, s5, s6, s7 uint64
+	for _, column := range columns {
+		block := (*[blockSize]byte)(column[start:])
+		s0 += binary.LittleEndian.Uint64(block[0:])
+		s1 += binary.LittleEndian.Uint64(block[8:])
+		s2 += binary.LittleEndian.Uint64(block[16:])
+		s3 += binary.LittleEndian.Uint64(block[24:])
+		s4 += binary.LittleEndian.Uint64(block[32:])
+		s5 += binary.LittleEndian.Uint64(block[40:])
+		s6 += binary.LittleEndian.Uint64(block[48:])
+		s7 += binary.LittleEndian.Uint64(block[56:])
+	}
+	return [...]uint64{s0, s1, s2, s3, s4, s5, s6, s7}
 }
 
 // nextBlock is nextBlockGo, or the same in assembly.

@@ -37,40 +37,54 @@ func (r BM25) Index(ctx context.Context, c erc.Corpus) (erc.Searcher, error) {
 	if r == (BM25{}) {
 		r = standardBM25
 	}
-	if !(r.K1 > 0 && r.K1 <= 1e3 && r.B >= 0 && r.B <= 1) {
+	valid := r.K1 > 0 && r.K1 <= 1000 && r.B >= 0 && r.B <= 1 // and not NaN
+	if !valid {
 		return nil, fmt.Errorf("%s: k1 must be above 0 and at most 1000, and b from 0 to 1", r.Name())
 	}
-	x := &index{size: len(c.Utterances), terms: map[uint64]*term{}}
-	lengths, total := make([]float64, x.size), 0.0
-	for i, u := range c.Utterances {
+	x := newIndex(len(c.Utterances))
+	lengths := make([]float64, x.size)
+	for doc, u := range c.Utterances {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		for word := range content(u.Text) {
-			x.count(word, int32(i))
-			lengths[i]++
+		for word := range wordHashes(u.Text) {
+			x.count(word, int32(doc))
+			lengths[doc]++
 		}
-		total += lengths[i]
 	}
-	n := float64(x.size)
-	for _, t := range x.terms {
-		found := float64(len(t.postings))
-		idf := math.Log(1 + (n-found+0.5)/(found+0.5))
-		for i, p := range t.postings {
-			count := float64(p.score)
-			t.postings[i].score = float32(idf * count / (count + r.K1*(1-r.B+r.B*lengths[p.doc]*n/total)))
-		}
-		t.finish(x.size)
-	}
+	r.score(x, lengths)
 	return x, nil
 }
 
-// content yields a hash of each word, so that a saved index spells none.
-func content(text string) iter.Seq[uint64] {
+// score turns the counts in an index's postings into scores.
+func (r BM25) score(x *index, lengths []float64) {
+	docs := float64(x.size)
+	totalLength := 0.0
+	for _, length := range lengths {
+		totalLength += length
+	}
+	for _, t := range x.terms {
+		docsWithTerm := float64(len(t.postings))
+		idf := math.Log(1 + (docs-docsWithTerm+0.5)/(docsWithTerm+0.5))
+		for i, p := range t.postings {
+			count := float64(p.score)
+			lengthNorm := 1 - r.B + r.B*lengths[p.doc]*docs/totalLength
+			t.postings[i].score = float32(idf * count / (count + r.K1*lengthNorm))
+		}
+		t.finish(x.size)
+	}
+}
+
+// wordHashes yields a hash of each token that is not punctuation.
+func wordHashes(text string) iter.Seq[uint64] {
 	return func(yield func(uint64) bool) {
 		for token := range words.All(text) {
+			if words.IsPunctuation(token) {
+				continue
+			}
 			h := fnv.New64a()
-			if h.Write([]byte(token)); !words.IsPunctuation(token) && !yield(h.Sum64()) {
+			h.Write([]byte(token))
+			if !yield(h.Sum64()) {
 				return
 			}
 		}

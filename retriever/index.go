@@ -14,9 +14,12 @@ import (
 type index struct {
 	size    int
 	terms   map[uint64]*term
-	scratch sync.Pool
+	scratch sync.Pool // of *[]byte, from newCeilings
 }
 
+func newIndex(size int) *index { return &index{size: size, terms: map[uint64]*term{}} }
+
+// A term is a word, with its score in each document that has it.
 type term struct {
 	word     uint64
 	postings []posting // by document
@@ -48,24 +51,30 @@ func (x *index) count(word uint64, doc int32) {
 // A word is common if one document in this many has it.
 const commonOneIn = 32
 
+// newCeilings has a byte for each document, in whole blocks.
 func newCeilings(docs int) []byte { return make([]byte, (docs+blockSize-1)/blockSize*blockSize) }
 
 // finish is called when the scores are final.
 func (t *term) finish(docs int) {
 	if len(t.postings)*commonOneIn >= docs {
-		t.column, t.ceilings = make([]float32, docs), newCeilings(docs)
+		t.column = make([]float32, docs)
+		t.ceilings = newCeilings(docs)
 	}
 	for _, p := range t.postings {
 		t.highest = max(t.highest, p.score)
 		if t.column != nil {
-			t.column[p.doc], t.ceilings[p.doc] = p.score, byte(ceiling(p.score))
+			t.column[p.doc] = p.score
+			t.ceilings[p.doc] = byte(ceiling(p.score))
 		}
 	}
 }
 
 func (x *index) Search(ctx context.Context, query erc.Utterance, k int) ([]erc.Hit, error) {
-	if err := ctx.Err(); err != nil || k < 1 {
+	if err := ctx.Err(); err != nil {
 		return nil, err
+	}
+	if k < 1 {
+		return nil, nil
 	}
 	scratch, ok := x.scratch.Get().(*[]byte)
 	if !ok {
@@ -88,32 +97,59 @@ func (x *index) SearchAll(ctx context.Context, queries []erc.Utterance, k int) (
 // A clause is a word of a query.
 type clause struct {
 	*term
-	times  float32
-	passed int // postings that seek has left behind
+	times  float32 // that the query has it
+	passed int     // postings that seek has left behind
 }
 
 // parse returns the known words of a query. In a long one, common words that do not
 // fit under maxCeiling count as rare.
 func (x *index) parse(text string) (rare, common []clause) {
-	var terms []*term
-	for word := range content(text) {
-		if t := x.terms[word]; t != nil {
-			terms = append(terms, t)
-		}
-	}
-	slices.SortFunc(terms, func(a, b *term) int { return cmp.Or(len(b.postings)-len(a.postings), cmp.Compare(a.word, b.word)) })
-	clauses := make([]clause, 0, len(terms))
-	for i, t := range terms {
-		if i == 0 || terms[i-1] != t {
-			clauses = append(clauses, clause{term: t})
-		}
-		clauses[len(clauses)-1].times++
-	}
+	clauses := x.clauses(text)
 	total := 0
 	for i, c := range clauses {
-		if total += int(c.times) * ceiling(c.highest); c.column == nil || total >= maxCeiling {
+		total += int(c.times) * ceiling(c.highest)
+		if c.column == nil || total >= maxCeiling {
 			return clauses[i:], clauses[:i]
 		}
 	}
 	return nil, clauses
+}
+
+// clauses returns the distinct known words of a query, commonest first.
+func (x *index) clauses(text string) []clause {
+	const usual = 32
+	clauses := make([]clause, 0, usual)
+	for word := range wordHashes(text) {
+		t := x.terms[word]
+		if t == nil {
+			continue
+		}
+		// Merging before the list grows keeps a long query's as short as its vocabulary.
+		if len(clauses) == cap(clauses) {
+			clauses = merge(clauses)
+			clauses = slices.Grow(clauses, len(clauses))
+		}
+		clauses = append(clauses, clause{term: t, times: 1})
+	}
+	return merge(clauses)
+}
+
+// merge sorts clauses in place, commonest first, and joins those of the same word.
+func merge(clauses []clause) []clause {
+	slices.SortFunc(clauses, func(a, b clause) int {
+		if len(a.postings) != len(b.postings) {
+			return len(b.postings) - len(a.postings)
+		}
+		return cmp.Compare(a.word, b.word)
+	})
+	merged := clauses[:0]
+	for _, c := range clauses {
+		last := len(merged) - 1
+		if last >= 0 && merged[last].term == c.term {
+			merged[last].times += c.times
+		} else {
+			merged = append(merged, c)
+		}
+	}
+	return merged
 }

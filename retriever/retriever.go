@@ -11,12 +11,15 @@ import (
 // Named returns the built-in retriever whose Name method gives name. A [BERTScore] from
 // here has no encoder, and can only load a saved index.
 func Named(name string) (erc.Retriever, error) {
-	if strings.HasPrefix(name, bertScoreName) {
+	if strings.HasPrefix(name, bertScorePrefix) {
 		return BERTScore{name: name}, nil
 	}
 	var r BM25
-	if _, err := fmt.Sscanf(name, tunedBM25, &r.K1, &r.B); err == nil || name == r.Name() {
+	if name == r.Name() {
 		return r, nil
 	}
-	return nil, fmt.Errorf("%q is not a built-in retriever", name)
+	if _, err := fmt.Sscanf(name, tunedBM25, &r.K1, &r.B); err != nil {
+		return nil, fmt.Errorf("%q is not a built-in retriever", name)
+	}
+	return r, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/erc/erc/backend/graph"
 	"github.com/erc/erc/internal/checkpoint"
 	"github.com/erc/erc/internal/folder"
+	"github.com/erc/erc/internal/nearest"
 	"github.com/erc/erc/internal/nn"
 	"github.com/erc/erc/internal/parts"
 	"github.com/erc/erc/internal/tensorfile"
@@ -31,100 +32,132 @@ type layout struct {
 
 // An Index is an encoder and the token vectors of a corpus. It is safe for concurrent use.
 type Index struct {
-	bert             nn.Encoder
-	tokens           graph.Segments
-	encoder, cosines graph.Runner
+	model   nn.Encoder
+	tokens  graph.Segments // of each text of the corpus
+	encoder graph.Runner
+	cosines graph.Runner // compares token vectors with all those of the corpus
 
 	Files map[string]folder.Content // to save; only in one that New made
 }
 
 // New encodes a corpus with the encoder in a Hugging Face folder.
-func New(ctx context.Context, b erc.Backend, files fs.FS, layer int, texts []string) (_ *Index, err error) {
-	x := new(Index)
-	defer x.closeOn(&err)
-	if x.bert, err = ReadEncoder(files, layer); err != nil {
-		return nil, err
-	}
-	program, err := encoderProgram(x.bert)
+func New(ctx context.Context, b erc.Backend, files fs.FS, layer int, texts []string) (*Index, error) {
+	model, err := ReadEncoder(files, layer)
 	if err != nil {
 		return nil, err
+	}
+	x := &Index{model: model}
+	b = parts.OrDefault(b)
+	if err := x.loadCheckpoint(ctx, b, files); err != nil {
+		return nil, err
+	}
+	if err := x.encodeCorpus(ctx, b, texts); err != nil {
+		return nil, errors.Join(err, x.Close())
+	}
+	return x, nil
+}
+
+// loadCheckpoint starts the encoder, and keeps its files to save.
+func (x *Index) loadCheckpoint(ctx context.Context, b erc.Backend, files fs.FS) error {
+	program, err := x.encoderProgram()
+	if err != nil {
+		return err
 	}
 	base, err := checkpoint.Open(ctx, files)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer base.Close()
+	stored := x.model.Weights(base)
 	weights := graph.WeightMap{}
 	for _, p := range program.Params {
-		if weights[p.Name], err = p.Read(x.bert.Weights(base)); err != nil {
-			return nil, err
+		weights[p.Name], err = p.Read(stored)
+		if err != nil {
+			return err
 		}
 	}
-	if x.encoder, err = parts.OrDefault(b).Load(ctx, program, weights); err != nil {
-		return nil, err
-	}
+	x.Files = base.Copies
+	x.Files[encoderFile] = weightsContent(program, weights)
+	x.encoder, err = b.Load(ctx, program, weights)
+	return err
+}
+
+func (x *Index) encodeCorpus(ctx context.Context, b erc.Backend, texts []string) error {
 	if len(texts) == 0 {
 		texts = []string{""} // never a hit, and a matrix needs a row
 	}
-	if weights["vectors"], x.tokens, err = x.encode(ctx, texts); err != nil {
-		return nil, err
-	}
-	cosines, err := x.cosineProgram()
+	vectors, tokens, err := x.encode(ctx, texts)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	x.Files = base.Copies
-	x.Files[layoutFile] = folder.JSON(layout{x.bert.Layers, x.tokens})
-	x.Files[encoderFile] = func(w io.Writer) error { return tensorfile.Write(w, program.Params, weights) }
-	x.Files[corpusFile] = func(w io.Writer) error { return tensorfile.Write(w, cosines.Params, weights) }
-	x.cosines, err = parts.OrDefault(b).Load(ctx, cosines, weights)
-	return x, err
+	x.tokens = tokens
+	program, err := x.cosineProgram()
+	if err != nil {
+		return err
+	}
+	weights := graph.WeightMap{nearest.VectorsParam: vectors}
+	x.Files[layoutFile] = folder.JSON(layout{Layer: x.model.Layers, Tokens: x.tokens})
+	x.Files[corpusFile] = weightsContent(program, weights)
+	x.cosines, err = b.Load(ctx, program, weights)
+	return err
 }
 
-// cosineProgram compares token vectors with all those of the corpus.
+func weightsContent(p *graph.Program, weights graph.Weights) folder.Content {
+	return func(w io.Writer) error { return tensorfile.Write(w, p.Params, weights) }
+}
+
 func (x *Index) cosineProgram() (*graph.Program, error) {
-	var b graph.Builder
-	corpus := b.Param("vectors", int(x.tokens[x.tokens.Count()]), x.bert.Width)
-	b.Entry(entry, map[string]graph.Value{"cosines": b.Floats("query", x.bert.Width).Linear(corpus, graph.Value{})})
-	return b.Program()
+	return nearest.Program(rows(x.tokens), x.model.Width)
 }
 
-// Networks describes the encoder and the corpus of a saved index.
-func Networks(files fs.FS) ([]erc.Network, error) { return new(Index).read(files) }
+func (x *Index) encoderNetwork() erc.Network {
+	return erc.Network{File: encoderFile, Build: x.encoderProgram}
+}
 
-func (x *Index) read(files fs.FS) (_ []erc.Network, err error) {
+func (x *Index) corpusNetwork() erc.Network {
+	return erc.Network{File: corpusFile, Build: x.cosineProgram}
+}
+
+// read returns a saved index whose networks are not yet loaded.
+func read(files fs.FS) (*Index, error) {
 	var l layout
 	if err := folder.ReadJSON(files, layoutFile, &l); err != nil {
 		return nil, err
 	}
-	if x.tokens = l.Tokens; len(l.Tokens) < 2 || l.Tokens[0] != 0 || !slices.IsSorted(l.Tokens) {
+	if len(l.Tokens) < 2 || l.Tokens[0] != 0 || !slices.IsSorted(l.Tokens) {
 		return nil, fmt.Errorf("%s is damaged", layoutFile)
 	}
-	x.bert, err = ReadEncoder(files, l.Layer)
-	return []erc.Network{
-		{File: encoderFile, Build: func() (*graph.Program, error) { return encoderProgram(x.bert) }},
-		{File: corpusFile, Build: x.cosineProgram},
-	}, err
+	model, err := ReadEncoder(files, l.Layer)
+	if err != nil {
+		return nil, err
+	}
+	return &Index{model: model, tokens: l.Tokens}, nil
+}
+
+// Networks describes the encoder and the corpus of a saved index.
+func Networks(files fs.FS) ([]erc.Network, error) {
+	x, err := read(files)
+	if err != nil {
+		return nil, err
+	}
+	return []erc.Network{x.encoderNetwork(), x.corpusNetwork()}, nil
 }
 
 // Load opens a saved index, and encodes nothing.
-func Load(ctx context.Context, b erc.Backend, files fs.FS) (_ *Index, err error) {
-	x := new(Index)
-	defer x.closeOn(&err)
-	networks, err := x.read(files)
-	if err == nil {
-		x.encoder, err = parts.Load(ctx, networks[0], b, files)
+func Load(ctx context.Context, b erc.Backend, files fs.FS) (*Index, error) {
+	x, err := read(files)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		x.cosines, err = parts.Load(ctx, networks[1], b, files)
+	x.encoder, err = parts.Load(ctx, x.encoderNetwork(), b, files)
+	if err != nil {
+		return nil, err
 	}
-	return x, err
-}
-
-func (x *Index) closeOn(err *error) {
-	if *err != nil {
-		*err = errors.Join(*err, x.Close())
+	x.cosines, err = parts.Load(ctx, x.corpusNetwork(), b, files)
+	if err != nil {
+		return nil, errors.Join(err, x.Close())
 	}
+	return x, nil
 }
 
 // Close frees both networks.

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/erc/erc/backend/graph"
+	"github.com/erc/erc/internal/nearest"
 	"github.com/erc/erc/internal/parallel"
 )
 
@@ -15,25 +16,30 @@ func (x *Index) Score(ctx context.Context, queries []string, found func(query in
 	if err != nil {
 		return err
 	}
-	// A run compares as many query tokens as keep its result near 32 MB.
-	columns := int(x.tokens[x.tokens.Count()])
-	step := max(16, 8<<20/columns)
-	m := matching{tokens: x.tokens, recall: make([]int32, columns), precision: make([]float32, x.tokens.Count())}
+	// A run compares as many query tokens as keep its result near 32 MB, so it may hold
+	// several queries, or part of one.
+	corpusTokens := rows(x.tokens)
+	runTokens := max(16, 8<<20/corpusTokens)
+	width := x.model.Width
+	m := matching{tokens: x.tokens, recall: make([]int32, corpusTokens), precision: make([]float32, x.tokens.Count())}
 	query := 0
-	for start := 0; start < vectors.Shape[0]; start += step {
-		end := min(start+step, vectors.Shape[0])
-		out, err := x.cosines.Run(ctx, entry, graph.Inputs{"query": graph.Matrix(vectors.Data[start*x.bert.Width:end*x.bert.Width], x.bert.Width)})
+	for start := 0; start < rows(segments); start += runTokens {
+		end := min(start+runTokens, rows(segments))
+		cosines, err := nearest.Products(ctx, x.cosines, graph.Matrix(vectors.Data[start*width:end*width], width))
 		if err != nil {
 			return err
 		}
-		for row := start; row < end; {
-			first, last := int(segments[query]), int(segments[query+1])-1
-			m.add(out["cosines"], row-start, min(last+1, end)-start, first-start, last-start)
-			if row = last + 1; row <= end {
-				found(query, m.f1(last-first-1))
-				m.reset()
-				query++
+		for query < len(queries) && int(segments[query]) < end {
+			// These count from the run's first row.
+			first := int(segments[query]) - start
+			last := int(segments[query+1]) - 1 - start
+			m.add(cosines, first, last)
+			if last >= end-start {
+				break // the next run has the rest of this query
 			}
+			found(query, m.f1(segments.Len(query)-specialTokens))
+			m.reset()
+			query++
 		}
 	}
 	return nil
@@ -43,56 +49,74 @@ func (x *Index) Score(ctx context.Context, queries []string, found func(query in
 // the corpus. The special tokens can be the nearest, and need no match themselves.
 type matching struct {
 	tokens    graph.Segments
-	recall    []int32   // each corpus token's best cosine so far, as a rank
+	recall    []int32   // each corpus token's best cosine so far, as a key
 	precision []float32 // by text, the sum of the query tokens' best cosines
 }
 
-// A rank orders as its cosine does, and takes a maximum without a branch.
-func rank(cosine float32) int32 { return int32(math.Float32bits(cosine + 2)) }
-func cosine(rank int32) float32 { return math.Float32frombits(uint32(rank)) - 2 }
+// A key is an integer that sorts as its cosine does, so that a maximum takes no branch.
+// The bits of positive floats sort so, and adding 2 makes a cosine positive.
+func keyOf(cosine float32) int32 { return int32(math.Float32bits(cosine + 2)) }
+func cosineOf(key int32) float32 { return math.Float32frombits(uint32(key)) - 2 }
 
-// add takes the rows from start up to end, of a query whose special tokens are in rows first and last.
-func (m *matching) add(cosines graph.Tensor, start, end, first, last int) {
-	const block = 256 // texts whose ranks stay in the nearest cache
-	texts := len(m.precision)
-	parallel.Each((texts+block-1)/block, 2, func(b int) {
-		for row := start; row < end; row++ {
-			all := cosines.Row(row)
-			for text := b * block; text < min((b+1)*block, texts); text++ {
-				best := raise(m.recall[m.tokens[text]:m.tokens[text+1]], all[m.tokens[text]:])
+// add takes those rows of cosines that belong to a query. Its special tokens are in rows
+// first and last, either of which may lie outside the matrix.
+func (m *matching) add(cosines graph.Tensor, first, last int) {
+	const blockTexts = 256 // whose keys stay in the nearest cache
+	texts := m.tokens.Count()
+	blocks := (texts + blockTexts - 1) / blockTexts
+	parallel.Each(blocks, 2, func(block int) {
+		firstText := block * blockTexts
+		endText := min(firstText+blockTexts, texts)
+		for row := max(first, 0); row <= min(last, cosines.Shape[0]-1); row++ {
+			rowCosines := cosines.Row(row)
+			for text := firstText; text < endText; text++ {
+				start, end := m.tokens[text], m.tokens[text+1]
+				best := raise(m.recall[start:end], rowCosines[start:end])
 				if row != first && row != last {
-					m.precision[text] += cosine(best)
+					m.precision[text] += cosineOf(best)
 				}
 			}
 		}
 	})
 }
 
-// raise lifts each rank to that of its cosine, and returns the highest of those.
-func raise(ranks []int32, cosines []float32) (best int32) {
-	for i, c := range cosines[:len(ranks)] {
-		r := rank(c)
-		ranks[i], best = max(ranks[i], r), max(best, r)
+// raise lifts each key to at least that of its cosine, and returns the key of the highest cosine.
+func raise(keys []int32, cosines []float32) (best int32) {
+	for i, cosine := range cosines[:len(keys)] {
+		key := keyOf(cosine)
+		keys[i] = max(keys[i], key)
+		best = max(best, key)
 	}
 	return best
 }
 
-// f1 overwrites the precisions. words counts the query's ordinary tokens.
-func (m *matching) f1(words int) []float32 {
-	for text, sum := range m.precision {
-		m.precision[text] = float32(math.Inf(-1))
-		if words == 0 || m.tokens.Len(text) <= 2 {
-			continue
-		}
-		p, r := sum/float32(words), float32(0)
-		for _, best := range m.recall[m.tokens[text]+1 : m.tokens[text+1]-1] {
-			r += cosine(best)
-		}
-		if r /= float32(m.tokens.Len(text) - 2); p+r != 0 {
-			m.precision[text] = 2 * p * r / (p + r)
-		}
+// f1 returns the score of each text, in the memory of the precisions. queryTokens leaves out
+// the special ones.
+func (m *matching) f1(queryTokens int) []float32 {
+	scores := m.precision
+	for text := range scores {
+		scores[text] = m.f1Of(text, queryTokens)
 	}
-	return m.precision
+	return scores
+}
+
+func (m *matching) f1Of(text, queryTokens int) float32 {
+	noScore := float32(math.Inf(-1))
+	textTokens := m.tokens.Len(text) - specialTokens
+	if queryTokens == 0 || textTokens <= 0 {
+		return noScore
+	}
+	var sum float32
+	afterSpecial := m.tokens[text] + 1
+	for _, best := range m.recall[afterSpecial:][:textTokens] {
+		sum += cosineOf(best)
+	}
+	recall := sum / float32(textTokens)
+	precision := m.precision[text] / float32(queryTokens)
+	if precision+recall == 0 {
+		return noScore
+	}
+	return 2 * precision * recall / (precision + recall)
 }
 
 func (m *matching) reset() {

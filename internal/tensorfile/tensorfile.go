@@ -108,9 +108,6 @@ func (s *Set) Encoding(name string) graph.Encoding {
 	return graph.Float32
 }
 
-// IsInt8 reports whether a [Plan] stored a matrix in int8.
-func (s *Set) IsInt8(name string) bool { return s.Encoding(name) == graph.Int8 }
-
 // Tensor reads a tensor in its [Set.Encoding]. It is an error for a value not to be finite.
 func (s *Set) Tensor(name string) (graph.Tensor, error) {
 	e, ok := s.entries[name]

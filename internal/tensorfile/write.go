@@ -33,17 +33,6 @@ type Place struct {
 	Encoding graph.Encoding // if it has scales, they come before the values
 }
 
-// NewPlan lays out the listed tensors, in float32 unless inInt8 names them.
-func NewPlan(params []graph.Param, inInt8 map[string]bool) Plan {
-	encodings := map[string]graph.Encoding{}
-	for name, yes := range inInt8 {
-		if yes {
-			encodings[name] = graph.Int8
-		}
-	}
-	return PlanFile(params, encodings)
-}
-
 // PlanFile lays out the listed tensors. One that encodings does not name is in float32.
 func PlanFile(params []graph.Param, encodings map[string]graph.Encoding) Plan {
 	placements := map[string]placement{}

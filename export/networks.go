@@ -1,0 +1,89 @@
+package export
+
+import (
+	"io"
+	"io/fs"
+	"slices"
+
+	"github.com/erc/erc"
+	"github.com/erc/erc/backend/graph"
+	"github.com/erc/erc/internal/folder"
+	"github.com/erc/erc/internal/tensorfile"
+)
+
+// convertNetworks has f write each file of weights afresh, and replaces any ONNX files of an
+// earlier export, which refer to the weights by their places.
+func convertNetworks(f erc.Folder, source fs.FS, contents erc.Contents, o Options) error {
+	delete(f.Files, pageFile)
+	var onnxFiles []onnxFile
+	for _, n := range contents.Networks {
+		delete(f.Files, onnxName(n.File))
+		if !o.keepsIndex() && slices.Contains(contents.Index, n.File) {
+			continue
+		}
+		program, err := n.Build()
+		if err != nil {
+			return err
+		}
+		plan, err := planWeights(source, n.File, program, o.Int8)
+		if err != nil {
+			return err
+		}
+		f.Files[n.File] = convertedWeights(source, n.File, plan)
+		if !o.ONNX {
+			continue
+		}
+		file, err := newONNXFile(program, n.File, plan)
+		if err != nil {
+			return err
+		}
+		f.Files[file.Name] = file.write
+		onnxFiles = append(onnxFiles, file)
+	}
+	if o.ONNX {
+		f.Files[pageFile] = onnxPage{Info: f.Info, Files: onnxFiles}.write
+	}
+	return nil
+}
+
+// planWeights chooses the encoding of each weight. One that is already quantised stays so.
+func planWeights(source fs.FS, file string, program *graph.Program, quantise bool) (tensorfile.Plan, error) {
+	stored, err := tensorfile.Open(source, file)
+	if err != nil {
+		return tensorfile.Plan{}, err
+	}
+	defer stored.Close()
+	roles := program.Roles()
+	encodings := map[string]graph.Encoding{}
+	for _, p := range program.Params {
+		encodings[p.Name] = stored.Encoding(p.Name)
+		if quantise && worthQuantising(p, roles[p.Name]) {
+			encodings[p.Name] = graph.Int8
+		}
+	}
+	return tensorfile.PlanFile(program.Params, encodings), nil
+}
+
+// worthQuantising leaves out small matrices, such as a last layer or a table of positions,
+// where int8 would lose more than it saves.
+func worthQuantising(p graph.Param, role graph.Role) bool {
+	switch role {
+	case graph.LinearWeight:
+		return p.Shape[0] >= 16
+	case graph.Table:
+		return p.Shape[0] >= 4096
+	default:
+		return false
+	}
+}
+
+func convertedWeights(source fs.FS, file string, plan tensorfile.Plan) folder.Content {
+	return func(w io.Writer) error {
+		weights, err := tensorfile.Open(source, file)
+		if err != nil {
+			return err
+		}
+		defer weights.Close()
+		return plan.Write(w, weights)
+	}
+}
