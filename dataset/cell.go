@@ -22,10 +22,15 @@ func unguardCell(text string) string {
 	return text
 }
 
-// isFormula looks past apostrophes, so that unguardCell can tell its own. A plain number is none.
+// isFormula looks past apostrophes, so that text which already starts with one is guarded
+// again, and comes back as it was.
 func isFormula(text string) bool {
 	start := strings.TrimLeftFunc(text, func(r rune) bool {
 		return r == '\'' || unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Cf)
 	})
-	return start != "" && strings.ContainsRune("=+-@", rune(start[0])) && (start[0] != '-' || strings.Trim(start[1:], "0123456789.,") != "")
+	if afterMinus, ok := strings.CutPrefix(start, "-"); ok {
+		isNumber := strings.Trim(afterMinus, "0123456789.,") == ""
+		return !isNumber
+	}
+	return strings.HasPrefix(start, "=") || strings.HasPrefix(start, "+") || strings.HasPrefix(start, "@")
 }

@@ -2,7 +2,10 @@ package dataset
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/erc/erc"
 )
@@ -13,49 +16,91 @@ type Result struct {
 	Predictions []erc.Prediction
 }
 
-// groupRows is how many rows Classify collects before it classifies them.
-const groupRows = 512
+// batchRows is how many rows Classify collects before it classifies them.
+const batchRows = 512
 
 // Classify labels a stream in order: a live part at once, and others many together. It passes
-// on a bad row's part as it is, and ends after an error.
+// on a bad row's part as it is. An error comes after the results of all earlier parts, and
+// ends the sequence.
 func Classify(ctx context.Context, c erc.Classifier, stream iter.Seq2[Part, error]) iter.Seq2[Result, error] {
 	return sequence(func(yield func(Result) error) error {
-		var group []Part
+		session := erc.NewSession(c)
+		var batch []Part
 		rows := 0
 		flush := func() error {
-			parts := group
-			group, rows = nil, 0
-			conversations := func(yield func(erc.Conversation) bool) {
-				for i, all := 0, parts; i < len(all) && yield(all[i].Conversation); {
-					i++
-				}
-			}
-			for result, err := range erc.ClassifyEach(ctx, c, conversations) {
-				if err != nil {
-					return err
-				}
-				r := Result{parts[0], result.Predictions[parts[0].Context:]}
-				r.Utterances, r.Context, parts = r.Utterances[r.Context:], 0, parts[1:]
-				if err := yield(r); err != nil {
-					return err
-				}
-			}
-			return nil
+			parts := batch
+			batch = nil
+			rows = 0
+			return classifyBatch(ctx, c, parts, yield)
 		}
-		session := erc.NewSession(c)
-		for p, err := range stream {
-			if err == nil && p.Live {
-				var prediction erc.Prediction
-				if prediction, err = session.Add(ctx, p.Utterances[0]); err == nil {
-					err = yield(Result{p, []erc.Prediction{prediction}})
+		for p, streamErr := range stream {
+			if streamErr != nil {
+				if err := flush(); err != nil {
+					return err
 				}
-			} else if group, rows = append(group, p), rows+len(p.Rows); err == nil && rows >= groupRows {
-				err = flush()
+				return streamErr
 			}
-			if err != nil {
-				return err
+			if p.Live {
+				if err := classifyLive(ctx, session, p, yield); err != nil {
+					return err
+				}
+				continue
+			}
+			batch = append(batch, p)
+			rows += len(p.Rows)
+			if rows >= batchRows {
+				if err := flush(); err != nil {
+					return err
+				}
 			}
 		}
 		return flush()
 	})
+}
+
+func classifyLive(ctx context.Context, session *erc.Session, p Part, yield func(Result) error) error {
+	if p.Err != nil {
+		return yield(Result{Part: p})
+	}
+	prediction, err := session.Add(ctx, p.Utterances[0])
+	if err != nil {
+		if ctx.Err() != nil { // which is no message's fault
+			return err
+		}
+		return p.locate(err)
+	}
+	return yield(Result{Part: p, Predictions: []erc.Prediction{prediction}})
+}
+
+func classifyBatch(ctx context.Context, c erc.Classifier, parts []Part, yield func(Result) error) error {
+	conversations := make([]erc.Conversation, len(parts))
+	for i, p := range parts {
+		conversations[i] = p.Conversation
+	}
+	next := 0
+	for result, err := range erc.ClassifyEach(ctx, c, slices.Values(conversations)) {
+		p := parts[next]
+		next++
+		if failure, ok := errors.AsType[*erc.ConversationError](err); ok {
+			return p.locate(failure.Err) // its own index counts only within this batch
+		}
+		if err != nil {
+			return err
+		}
+		predictions := result.Predictions[p.Context:]
+		p.Utterances = p.Utterances[p.Context:]
+		p.Context = 0
+		if err := yield(Result{Part: p, Predictions: predictions}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// locate says where a part that could not be labelled is in its file.
+func (p Part) locate(err error) error {
+	if (p.Live || p.Single) && len(p.Rows) > 0 {
+		return fmt.Errorf("%s:%d: %w", p.File, p.Rows[0].Line, err)
+	}
+	return fmt.Errorf("%s: conversation %q: %w", p.File, p.ID, err)
 }

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ type Columns struct{ Text, Speaker, Label, Conversation, ID, Time string }
 // None is a name in [Columns].
 const None = "none"
 
+// A role is what a column is used for.
 type role int
 
 const (
@@ -23,27 +25,60 @@ const (
 	conversationRole
 	idRole
 	timeRole
-	dateRole // beside a time of day
+	dateRole // a date that goes with a time of day
 	turnRole // a number that orders the rows
 	roleCount
 )
 
-// usual lists each role's flag, and its names as fold writes them. A name of a later group
-// counts only if the header has none of an earlier one.
-var usual = [roleCount]struct {
-	flag   string
-	groups []string
-}{
-	textRole:         {"text", []string{"text message utterance", "body content sentence comment messagetext messagebody value"}},
-	speakerRole:      {"speaker", []string{"speaker author", "speakername authorname sender sendername from", "username user name", "role participant", "speakerid authorid senderid userid"}},
-	labelRole:        {"label", []string{"label emotion tag"}},
-	conversationRole: {"conversation", []string{"conversationid dialogueid dialogid convid", "conversation dialogue dialog chatid"}},
-	idRole:           {"id", []string{"messageid utteranceid msgid", "id"}},
-	timeRole:         {"time", []string{"timestamp datetime", "time", "createdat created sentat ts", "date", "start starttime"}},
-	dateRole:         {"time", []string{"date"}},
-	turnRole:         {"time", []string{"utteranceid", "turn turnid turnindex turnnumber"}},
+// A roleInfo says how a role's column is found.
+type roleInfo struct {
+	noun   string
+	option Option
+	// usualNames are folded, and in groups. A name of a later group counts only if the header
+	// has none of an earlier one.
+	usualNames [][]string
 }
 
+var roles = [roleCount]roleInfo{
+	textRole: {noun: "text", option: OptionTextColumn, usualNames: [][]string{
+		{"text", "message", "utterance"},
+		{"body", "content", "sentence", "comment", "messagetext", "messagebody", "value"},
+	}},
+	speakerRole: {noun: "speaker", option: OptionSpeakerColumn, usualNames: [][]string{
+		{"speaker", "author"},
+		{"speakername", "authorname", "sender", "sendername", "from"},
+		{"username", "user", "name"},
+		{"role", "participant"},
+		{"speakerid", "authorid", "senderid", "userid"},
+	}},
+	labelRole: {noun: "label", option: OptionLabelColumn, usualNames: [][]string{
+		{"label", "emotion", "tag"},
+	}},
+	conversationRole: {noun: "conversation", option: OptionConversationColumn, usualNames: [][]string{
+		{"conversationid", "dialogueid", "dialogid", "convid"},
+		{"conversation", "dialogue", "dialog", "chatid"},
+	}},
+	idRole: {noun: "id", option: OptionIDColumn, usualNames: [][]string{
+		{"messageid", "utteranceid", "msgid"},
+		{"id"},
+	}},
+	timeRole: {noun: "time", option: OptionTimeColumn, usualNames: [][]string{
+		{"timestamp", "datetime"},
+		{"time"},
+		{"createdat", "created", "sentat", "ts"},
+		{"date"},
+		{"start", "starttime"},
+	}},
+	dateRole: {noun: "time", option: OptionTimeColumn, usualNames: [][]string{
+		{"date"},
+	}},
+	turnRole: {noun: "time", option: OptionTimeColumn, usualNames: [][]string{
+		{"utteranceid"},
+		{"turn", "turnid", "turnindex", "turnnumber"},
+	}},
+}
+
+// fold drops what does not count in a column's name: letter case, spaces, _ and -.
 func fold(name string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || r == '_' || r == '-' || unicode.Is(unicode.Cf, r) {
@@ -53,63 +88,129 @@ func fold(name string) string {
 	}, name)
 }
 
-// roles has the column of each, or -1.
-type roles [roleCount]int
-
-func (r roles) count() (n int) {
-	for _, column := range r[:dateRole] {
-		n += min(1, column+1)
-	}
-	return n
-}
-
-// An absentError is for a named column, which only some JSON objects need have.
-type absentError struct{ error }
-
-// find returns the first fault too, which matters once these names are known to be the header.
-func (c Columns) find(names []string) (r roles, fault error) {
+func foldAll(names []string) []string {
 	folded := make([]string, len(names))
 	for i, name := range names {
 		folded[i] = fold(name)
 	}
-	given := [roleCount]string{c.Text, c.Speaker, c.Label, c.Conversation, c.ID, c.Time}
-	if c.Time != "" {
-		given[dateRole], given[turnRole] = None, None
-	}
-	for role, u := range usual {
-		groups, found := u.groups, []int(nil)
-		if given[role] != "" {
-			groups = []string{fold(given[role])}
-		}
-		for i := 0; i < len(groups) && found == nil && given[role] != None; i++ {
-			for column, name := range folded {
-				taken := given[role] == "" && slices.ContainsFunc(given[:], func(other string) bool { return other != "" && fold(other) == name })
-				if !taken && slices.Contains(strings.Fields(groups[i]), name) {
-					found = append(found, column)
-				}
-			}
-		}
-		r[role] = append(found, -1)[0]
-		switch {
-		case fault != nil:
-		case len(found) > 1:
-			fault = fmt.Errorf("both %q and %q could be the %s: choose with --%[3]s-column", names[found[0]], names[found[1]], u.flag)
-		case found == nil && given[role] != "" && given[role] != None:
-			fault = absentError{fmt.Errorf("there is no column %q for --%s-column", given[role], u.flag)}
-		}
-	}
-	if r[dateRole] == r[timeRole] || r[timeRole] >= 0 && folded[r[timeRole]] != "time" {
-		r[dateRole] = -1
-	}
-	return r, fault
+	return folded
 }
 
-// looksLikeAGroup reports whether a column's name suggests that it names conversations.
-func looksLikeAGroup(name string) bool {
-	name = strings.ToLower(name)
-	has := func(parts string) bool {
-		return slices.ContainsFunc(strings.Fields(parts), func(part string) bool { return strings.Contains(name, part) })
+// roleColumns has the index of each role's column, or noColumn.
+type roleColumns [roleCount]int
+
+const noColumn = -1
+
+func (c *roleColumns) has(r role) bool { return c[r] != noColumn }
+
+func (c *roleColumns) uses(column int) bool { return slices.Contains(c[:], column) }
+
+// count returns how many of the roles in [Columns] have a column.
+func (c *roleColumns) count() int {
+	n := 0
+	for r := textRole; r <= timeRole; r++ {
+		if c.has(r) {
+			n++
+		}
 	}
-	return has("ticket thread session conv dialog chat case room channel meeting call interview episode scene") ||
-		(strings.HasSuffix(name, "id") || strings.HasPrefix(name, "id")) && !has("user author speaker sender agent label emotion class tag")
+	return n
+}
+
+var errNoColumn = errors.New("there is no column")
+
+// byRole returns the name that the caller chose for each role, if any.
+func (c Columns) byRole() [roleCount]string {
+	chosen := [roleCount]string{
+		textRole: c.Text, speakerRole: c.Speaker, labelRole: c.Label,
+		conversationRole: c.Conversation, idRole: c.ID, timeRole: c.Time,
+	}
+	if c.Time != "" { // that column alone orders the rows
+		chosen[dateRole] = None
+		chosen[turnRole] = None
+	}
+	return chosen
+}
+
+// find gives each role its column. It returns the columns even with an error, which
+// matters only once these names are known to be the header.
+func (c Columns) find(folded, names []string) (roleColumns, error) {
+	chosen := c.byRole()
+	var reserved []string // a column that was chosen for one role is not guessed for another
+	for _, name := range chosen {
+		if name != "" {
+			reserved = append(reserved, fold(name))
+		}
+	}
+
+	var columns roleColumns
+	var firstErr error
+	for r, info := range roles {
+		columns[r] = noColumn
+		var found []int
+		switch chosen[r] {
+		case None:
+			continue
+		case "":
+			found = columnsNamed(folded, info.usualNames, reserved)
+		default:
+			found = columnsNamed(folded, [][]string{{fold(chosen[r])}}, nil)
+		}
+		if len(found) > 0 {
+			columns[r] = found[0]
+		}
+		if firstErr == nil {
+			firstErr = info.check(found, names, chosen[r])
+		}
+	}
+	// A date column counts only beside one that is called "time".
+	if !columns.has(timeRole) || folded[columns[timeRole]] != "time" {
+		columns[dateRole] = noColumn
+	}
+	return columns, firstErr
+}
+
+// columnsNamed returns the columns that match the first group that any column matches.
+func columnsNamed(folded []string, groups [][]string, reserved []string) []int {
+	for _, group := range groups {
+		var found []int
+		for column, name := range folded {
+			if slices.Contains(group, name) && !slices.Contains(reserved, name) {
+				found = append(found, column)
+			}
+		}
+		if found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// check fails if several columns were found for the role, or none with the chosen name.
+func (info roleInfo) check(found []int, names []string, chosen string) error {
+	if len(found) > 1 {
+		return fixable(fmt.Errorf("both %q and %q could be the %s", names[found[0]], names[found[1]], info.noun), info.option)
+	}
+	if len(found) == 0 && chosen != "" {
+		return fixable(fmt.Errorf("%w %q for the %s", errNoColumn, chosen, info.noun), info.option)
+	}
+	return nil
+}
+
+var (
+	conversationWords = []string{
+		"ticket", "thread", "session", "conv", "dialog", "chat", "case", "room", "channel",
+		"meeting", "call", "interview", "episode", "scene",
+	}
+	otherIDWords = []string{"user", "author", "speaker", "sender", "agent", "label", "emotion", "class", "tag"}
+)
+
+// suggestsConversations reports whether a column with this name may name conversations.
+func suggestsConversations(name string) bool {
+	name = strings.ToLower(name)
+	inName := func(word string) bool { return strings.Contains(name, word) }
+	if slices.ContainsFunc(conversationWords, inName) {
+		return true
+	}
+	isID := strings.HasPrefix(name, "id") || strings.HasSuffix(name, "id")
+	return isID && !slices.ContainsFunc(otherIDWords, inName)
 }

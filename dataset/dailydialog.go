@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,88 +18,137 @@ const endOfUtterance = "__eou__"
 // dailyDialogLabels are numbered as in the corpus's files.
 var dailyDialogLabels = []string{"none", "anger", "disgust", "fear", "happiness", "sadness", "surprise"}
 
-// dailyDialogNotes matches the files that go with one of dialogues.
-var dailyDialogNotes = regexp.MustCompile(`^dialogues_(act|emotion|topic)`)
+// dailyDialogAnnotations matches the names of the files that go with a file of dialogues.
+var dailyDialogAnnotations = regexp.MustCompile(`^dialogues_(act|emotion|topic)`)
 
 func isDailyDialog(first string) bool { return strings.Contains(first, endOfUtterance) }
 
-func parseDailyDialog(f *file) error {
-	var all []erc.Conversation
-	var lines []int
-	for n, line := range f.lines.filled() {
-		c := erc.Conversation{ID: strconv.Itoa(len(all) + 1)}
-		if !strings.Contains(line, endOfUtterance) {
-			return f.errorf(n, "no utterance ends in %s", endOfUtterance)
-		}
-		for i, text := range strings.Split(strings.TrimSuffix(line, endOfUtterance), endOfUtterance) {
-			c.Utterances = append(c.Utterances, erc.Utterance{Speaker: []string{"A", "B"}[i%2], Text: text})
-		}
-		all, lines = append(all, c), append(lines, n)
-	}
-	err := f.lines.err
-	if err == nil {
-		err = f.readEmotions(all, lines)
-	}
-	for i, c := range all {
-		for j := 0; j < len(c.Utterances) && err == nil; j++ {
-			err = f.add(&row{Utterance: c.Utterances[j], conversation: c.ID, line: lines[i]})
-		}
-	}
-	return err
+// A dialogue is one line of a DailyDialog file.
+type dialogue struct {
+	line   int
+	texts  []string
+	labels []string // nil if there is no file of labels
 }
 
-// readEmotions reads dialogues_emotion_train.txt for dialogues_train.txt, and so on.
-func (f *file) readEmotions(all []erc.Conversation, lines []int) error {
-	dir, name := filepath.Split(f.name)
-	name = strings.Replace("dialogues_emotion_"+strings.TrimPrefix(name, "dialogues_"), "_text.", ".", 1)
-	labels := &file{name: filepath.Join(dir, name)}
-	if _, err := os.Stat(labels.name); !f.onDisk || errors.Is(err, fs.ErrNotExist) {
-		f.warn("it has no labels, since there is no %s beside it", name)
-		return nil
-	}
-	r, err := os.Open(labels.name)
+func parseDailyDialog(f *file) error {
+	dialogues, err := readDialogues(f)
 	if err != nil {
 		return err
 	}
-	defer r.Close()
-	if labels.raw = r; labels.open() == nil {
-		err = f.label(all, lines, labels)
+	if err := f.labelDialogues(dialogues); err != nil {
+		return err
 	}
-	return cmp.Or(labels.lines.err, err)
+	speakers := []string{"A", "B"}
+	for i, d := range dialogues {
+		id := strconv.Itoa(i + 1)
+		for turn, text := range d.texts {
+			r := row{conversation: id, line: d.line}
+			r.Speaker = speakers[turn%2]
+			r.Text = text
+			if d.labels != nil {
+				r.Label = d.labels[turn]
+			}
+			if err := f.addRow(&r); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
-// label copies in the labels. It empties one conversation whose count of them is
-// wrong, as one of the public file's is; more means that the files do not belong together.
-func (f *file) label(all []erc.Conversation, lines []int, labels *file) error {
-	var mismatch string
-	i := 0
-	for n, line := range labels.lines.filled() {
-		if i == len(all) {
-			return labels.errorf(n, "there are more lines than the %d conversations of %s", len(all), f.name)
+func readDialogues(f *file) ([]dialogue, error) {
+	var dialogues []dialogue
+	for l := range f.lines.filled() {
+		turns := strings.Count(l.text, endOfUtterance)
+		switch {
+		case l.fault != nil:
+			return nil, f.errorAt(l.number, l.fault)
+		case turns == 0:
+			return nil, f.errorf(l.number, "no utterance ends in %s", endOfUtterance)
+		case turns > erc.MaxTurns:
+			return nil, f.errorf(l.number, "%w: a conversation of more than %d turns", erc.ErrTooLarge, erc.MaxTurns)
 		}
-		c, numbers := &all[i], strings.Fields(line)
-		if len(numbers) != len(c.Utterances) {
-			if mismatch != "" {
-				return f.errorf(lines[i], "%d utterances but %d labels in %s, and an earlier line disagrees too: the files do not match",
-					len(c.Utterances), len(numbers), labels.name)
-			}
-			mismatch = fmt.Sprintf("line %d is skipped, since it has %d utterances but %d labels", lines[i], len(c.Utterances), len(numbers))
-			c.Utterances, numbers = nil, nil
-		}
-		for j, number := range numbers {
-			class, err := strconv.Atoi(number)
-			if err != nil || class < 0 || class >= len(dailyDialogLabels) {
-				return labels.errorf(n, "label %d is not a number from 0 to %d", j+1, len(dailyDialogLabels)-1)
-			}
-			c.Utterances[j].Label = dailyDialogLabels[class]
-		}
-		i++
+		texts := strings.Split(strings.TrimSuffix(l.text, endOfUtterance), endOfUtterance)
+		dialogues = append(dialogues, dialogue{line: l.number, texts: texts})
 	}
-	if i < len(all) {
-		return f.errorf(lines[i], "%s ends before this line's labels", labels.name)
+	return dialogues, f.lines.err
+}
+
+// labelDialogues reads dialogues_emotion_train.txt for dialogues_train.txt, and so on.
+func (f *file) labelDialogues(dialogues []dialogue) error {
+	dir, name := filepath.Split(f.name)
+	name = "dialogues_emotion_" + strings.TrimPrefix(name, "dialogues_")
+	name = strings.Replace(name, "_text.", ".", 1) // the whole corpus is in dialogues_text.txt
+	path := filepath.Join(dir, name)
+	if !f.onDisk || isAbsent(path) {
+		f.warn("it has no labels, since there is no %s beside it", name)
+		return nil
 	}
-	if mismatch != "" {
-		f.warn("%s", mismatch)
+	source, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	labels := &file{name: path, source: source}
+	if err := labels.open(); err != nil {
+		return err
+	}
+	return f.copyLabels(dialogues, labels)
+}
+
+func isAbsent(path string) bool {
+	_, err := os.Stat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// copyLabels empties one dialogue that has the wrong number of labels, as one in the public
+// file has. A second means that the files do not belong together.
+func (f *file) copyLabels(dialogues []dialogue, labels *file) error {
+	skipped := ""
+	next := 0
+	for l := range labels.lines.filled() {
+		if l.fault != nil {
+			return labels.errorAt(l.number, l.fault)
+		}
+		if next == len(dialogues) {
+			return labels.errorf(l.number, "there are more lines than the %d conversations of %s", len(dialogues), f.name)
+		}
+		d := &dialogues[next]
+		next++
+		numbers := strings.Fields(l.text)
+		if len(numbers) == len(d.texts) {
+			if err := d.setLabels(numbers); err != nil {
+				return labels.errorAt(l.number, err)
+			}
+			continue
+		}
+		mismatch := fmt.Sprintf("%d utterances but %d labels", len(d.texts), len(numbers))
+		if skipped != "" {
+			return f.errorf(d.line, "%s in %s, and an earlier line disagrees too: the files do not match", mismatch, labels.name)
+		}
+		skipped = fmt.Sprintf("line %d is skipped, since it has %s", d.line, mismatch)
+		d.texts = nil
+	}
+	if labels.lines.err != nil {
+		return labels.lines.err
+	}
+	if next < len(dialogues) {
+		return f.errorf(dialogues[next].line, "%s ends before this line's labels", labels.name)
+	}
+	if skipped != "" {
+		f.warn("%s", skipped)
+	}
+	return nil
+}
+
+func (d *dialogue) setLabels(numbers []string) error {
+	d.labels = make([]string, len(numbers))
+	for i, number := range numbers {
+		class, err := strconv.Atoi(number)
+		if err != nil || class < 0 || class >= len(dailyDialogLabels) {
+			return fmt.Errorf("label %d is not a number from 0 to %d", i+1, len(dailyDialogLabels)-1)
+		}
+		d.labels[i] = dailyDialogLabels[class]
 	}
 	return nil
 }

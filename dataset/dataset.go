@@ -1,8 +1,8 @@
 // Package dataset reads conversations from chat exports, meeting transcripts, tables and
 // the files of public corpora, recognising each by its content.
 //
-// An error names the file, the line, the cause, and the flag of the erc command that
-// settles it. [Options] has a field for each such flag.
+// An error names the file, the line and the cause. If other [Options] may settle it, it
+// wraps an [OptionError] that says which.
 package dataset
 
 import (
@@ -21,17 +21,26 @@ type Options struct {
 	Format   Format // recognised from the content if empty
 	Encoding string // such as "windows-1252", for a file that is not UTF-8
 	Columns  Columns
-	Sheet    string // of a workbook in which several have a text column
-	Dates    string // "dmy" or "mdy", where it decides the order of turns
+	Sheet    string // the sheet to read, if several have a text column
+	Dates    string // "dmy" or "mdy", for dates that could be read either way
 	Split    Split  // which files of a folder to read, if it has several splits
 
-	Warn func(string) // told of what was skipped, assumed or put right; optional
+	// Warn, if set, is told what was skipped, assumed or put right.
+	Warn func(string)
 }
 
 // Read reads a file, or the corpus files in a folder, into memory. From a folder of several
 // files, a conversation's ID starts with the name of its file.
-func Read(path string, o Options) (all []erc.Conversation, err error) {
-	err = eachFile(path, o, func(f *file) error { return f.collect(&all) })
+func Read(path string, o Options) ([]erc.Conversation, error) {
+	var all []erc.Conversation
+	err := eachFile(path, o, func(f *file) error {
+		conversations, err := f.readAll()
+		if err != nil {
+			return err
+		}
+		all = append(all, conversations...)
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -40,26 +49,33 @@ func Read(path string, o Options) (all []erc.Conversation, err error) {
 }
 
 // Decode is [Read] for a reader. The name is used in errors.
-func Decode(r io.Reader, name string, o Options) (all []erc.Conversation, err error) {
-	if err := (&file{Options: o, name: name, raw: r}).collect(&all); err != nil {
+func Decode(r io.Reader, name string, o Options) ([]erc.Conversation, error) {
+	f := &file{Options: o, name: name, source: r}
+	all, err := f.readAll()
+	if err != nil {
 		return nil, err
 	}
 	UnifyLabels(all)
 	return all, nil
 }
 
-// collect appends the file's conversations, in the order in which they first appear.
-func (f *file) collect(all *[]erc.Conversation) error {
-	a := newAssembly(f)
-	if err := f.parse(a.add); err != nil {
-		return err
-	}
-	return a.finish(func(p Part) error {
-		*all = append(*all, p.Conversation)
+// readAll returns the file's conversations, in the order in which they first appear.
+func (f *file) readAll() ([]erc.Conversation, error) {
+	var all []erc.Conversation
+	a := newAssembler(f, func(p Part) error {
+		all = append(all, p.Conversation)
 		return nil
 	})
+	if err := f.parse(a.add); err != nil {
+		return nil, err
+	}
+	if err := a.finish(); err != nil {
+		return nil, err
+	}
+	return all, nil
 }
 
+// eachFile calls read for the file at path, or for each corpus file in the folder there.
 func eachFile(path string, o Options, read func(*file) error) error {
 	paths, err := corpusFiles(path, o.Split)
 	if err != nil {
@@ -67,54 +83,30 @@ func eachFile(path string, o Options, read func(*file) error) error {
 	}
 	found := false
 	for _, p := range paths {
-		r, err := os.Open(p)
+		source, err := os.Open(p)
 		if err != nil {
 			return err
 		}
-		f := &file{Options: o, name: p, onDisk: true, raw: r}
+		f := &file{Options: o, name: p, onDisk: true, source: source}
 		if len(paths) > 1 {
-			f.prefix = filepath.Base(p) + ":"
+			f.idPrefix = filepath.Base(p) + ":"
 		}
+		err = read(f)
+		_ = source.Close() // it was only read
+
 		// A corpus's folder often has notes and lists in .txt files too.
-		switch err := errors.Join(read(f), r.Close()); {
-		case errors.Is(err, errNoFormat) && p != path && strings.EqualFold(filepath.Ext(p), ".txt"):
+		mayBeNotes := p != path && strings.EqualFold(filepath.Ext(p), ".txt")
+		if mayBeNotes && errors.Is(err, errNoFormat) {
 			f.warn("skipped, since it is not a corpus file")
-		case err != nil:
-			return err
-		default:
-			found = true
+			continue
 		}
+		if err != nil {
+			return err
+		}
+		found = true
 	}
 	if !found {
 		return fmt.Errorf("%s has no corpus file (%s)", path, strings.Join(extensions, ", "))
 	}
 	return nil
-}
-
-// UnifyLabels gives labels that differ only in letter case one spelling: that of a known
-// label, or else the commonest. [Read] does so within what it reads.
-func UnifyLabels(conversations []erc.Conversation, known ...string) {
-	counts, usual := erc.CountLabels(conversations), map[string]string{}
-	for label, n := range counts {
-		key := strings.ToLower(label)
-		if rival := usual[key]; n > counts[rival] || n == counts[rival] && label > rival {
-			usual[key] = label
-		}
-	}
-	for _, label := range known {
-		usual[strings.ToLower(label)] = label
-	}
-	renamed := map[string]string{}
-	for label := range counts {
-		if to := usual[strings.ToLower(label)]; to != label {
-			renamed[label] = to
-		}
-	}
-	for i := 0; i < len(conversations) && len(renamed) > 0; i++ {
-		for j, u := range conversations[i].Utterances {
-			if to, ok := renamed[u.Label]; ok {
-				conversations[i].Utterances[j].Label = to
-			}
-		}
-	}
 }

@@ -1,6 +1,7 @@
 package dataset_test
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -77,10 +78,24 @@ func refuses(t *testing.T, o dataset.Options, files map[string]string) {
 	t.Helper()
 	for text, want := range files {
 		_, err := dataset.Decode(strings.NewReader(text), "f", o)
-		if assert.ErrorContains(t, err, want, "%.80q", text) {
+		if assert.Error(t, err, "%.80q", text) {
+			assert.Contains(t, withFixes(err), want)
 			assert.NotContains(t, err.Error(), "secret")
+			assert.NotRegexp(t, `--[a-z]`, err.Error(), "only the command knows its flags")
 		}
 	}
+}
+
+// withFixes writes an error, and then each of its fixes as "[Option=Value]".
+func withFixes(err error) string {
+	var text strings.Builder
+	fmt.Fprint(&text, err)
+	if fixable, ok := errors.AsType[*dataset.OptionError](err); ok {
+		for _, fix := range fixable.Fixes {
+			fmt.Fprintf(&text, " [%s=%s]", fix.Option, fix.Value)
+		}
+	}
+	return text.String()
 }
 
 var corpora = map[string]sample{
@@ -138,11 +153,11 @@ func TestErrorsNameFileLineAndCause(t *testing.T) {
 		ok + `{"text": "secret`:                       "f:2: the JSON is cut short",
 		ok + `{"text": secret}`:                       "f:2: bad JSON",
 		ok + `{"text": ""} {"text": "secret"}`:        "f:2: bad JSON: more follows",
-		ok + `{"note": "secret"}`:                     `f:2: an utterance has no "text": name its key with --text-column`,
+		ok + `{"note": "secret"}`:                     `f:2: an utterance has no "text" [Columns.Text=]`,
 		ok + `{"text": ["secret"]}`:                   `f:2: "text" is a list or an object`,
 		ok + `{"text": "", "time": "secret"}`:         `f:2: "time" is not a date, a time or a number`,
 		ok + "\"secret\"":                             "f:2: something else stands where",
-		ok + "{\"text\": \"caf\xe9\"}":                "f:2: this is not UTF-8 text: save it as UTF-8, or name its --encoding",
+		ok + "{\"text\": \"caf\xe9\"}":                "f:2: this is not UTF-8 text [Encoding=windows-1252] [Encoding=]",
 		`{"conversation": 1, "text": ""}` + "\n" + ok: "f:2: the row has no conversation",
 		ok + `{"conversation": 1, "text": ""}`:        "f:2: this row names its conversation, and line 1 does not",
 		`{"id": 1, "messages": []}` + "\n" + `{"id": 1, "messages": []}`: `f:2: an earlier conversation has the id "1"`,
@@ -154,7 +169,10 @@ func TestErrorsNameFileLineAndCause(t *testing.T) {
 
 type endless struct{}
 
-func (endless) Read(p []byte) (int, error) { return len(p), nil }
+func (endless) Read(p []byte) (int, error) {
+	clear(p)
+	return len(p), nil
+}
 
 func TestLimits(t *testing.T) {
 	_, err := dataset.Decode(endless{}, "f", dataset.Options{})

@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"bufio"
-	"bytes"
 	"fmt"
 	"io"
 	"slices"
@@ -16,21 +15,24 @@ import (
 	"github.com/erc/erc"
 )
 
-// A file is bytes on their way to a parser.
+// A file is one input, and what its parser has learnt about it.
 type file struct {
 	Options
 	name      string
 	onDisk    bool   // name is a path
-	prefix    string // of its conversations' ids
-	raw       io.Reader
-	keepGoing bool
+	idPrefix  string // goes before the id of each conversation
+	source    io.Reader
+	keepGoing bool // a bad row is passed on with its error, and parsing continues
 
-	lines           *lines
-	emit            func(*row) error
-	header          []string // of a table
+	// These are set by open. They read the same bytes, so a parser uses only one.
+	binary io.Reader
+	lines  *lineReader
+
+	emit            func(*row) error // takes each row that the parser finds
+	header          []string         // if the file is a table
 	textColumn      int
 	speakersGuessed bool
-	skipped         int // notices and attachments
+	skipped         int // how many notices and attachments were left out
 	warned          []string
 }
 
@@ -38,76 +40,109 @@ type file struct {
 type row struct {
 	erc.Utterance
 	conversation string
-	alone        bool // it is all its conversation
-	when         when
+	single       bool // it is a text by itself
+	key          sortKey
 	line         int
 	cells        []string
-	err          error // with keepGoing, why it is no utterance
+	err          error // why the row is bad; only with keepGoing
+}
+
+// errorAt says where a fault is. Line 0 stands for the whole file.
+func (f *file) errorAt(line int, cause error) error {
+	return &ParseError{File: f.name, Line: line, Err: cause}
 }
 
 func (f *file) errorf(line int, format string, args ...any) error {
-	return &ParseError{f.name, line, fmt.Errorf(format, args...)}
+	return f.errorAt(line, fmt.Errorf(format, args...))
 }
 
 // warn says each thing once, though a file may be parsed twice.
 func (f *file) warn(format string, args ...any) {
-	if warning := f.errorf(0, format, args...).Error(); f.Warn != nil && !slices.Contains(f.warned, warning) {
-		f.warned = append(f.warned, warning)
-		f.Warn(warning)
+	if f.Warn == nil {
+		return
 	}
+	warning := f.name + ": " + fmt.Sprintf(format, args...)
+	if slices.Contains(f.warned, warning) {
+		return
+	}
+	f.warned = append(f.warned, warning)
+	f.Warn(warning)
 }
 
-// open reads UTF-8, or what the options or a byte-order mark name.
+// open prepares to read the source from its start.
 func (f *file) open() error {
-	if f.lines != nil {
-		return nil
+	if f.Dates != "" && f.Dates != datesDayFirst && f.Dates != datesMonthFirst {
+		return fixable(fmt.Errorf("unknown order of dates %q", f.Dates), OptionDates, datesDayFirst, datesMonthFirst)
 	}
-	if f.Dates != "" && f.Dates != dayFirst && f.Dates != monthFirst {
-		return fmt.Errorf("--dates is %q, and must be %s or %s", f.Dates, dayFirst, monthFirst)
+	decoder, err := textDecoder(f.Encoding)
+	if err != nil {
+		return err
 	}
-	var decoder transform.Transformer = transform.Nop
-	if f.Encoding != "" {
-		encoding, err := htmlindex.Get(f.Encoding)
-		if err != nil {
-			return fmt.Errorf("unknown encoding %q: use a name such as windows-1252, shift_jis or utf-16le", f.Encoding)
-		} else if encoding != unicode.UTF8 {
-			decoder = encoding.NewDecoder()
-		}
+	buffered := bufio.NewReaderSize(f.source, readBufferBytes)
+	if f.Format == "" && startsZip(buffered) {
+		f.Format = Workbook
 	}
-	buffered := bufio.NewReaderSize(f.raw, 64<<10)
-	if first, _ := buffered.Peek(1); f.Format == "" && string(first) == "P" { // a live stream may have no more yet
-		if magic, _ := buffered.Peek(4); bytes.Equal(magic, []byte("PK\x03\x04")) {
-			f.Format = Workbook
-		}
-	}
-	f.lines = newLines(f, buffered, transform.NewReader(buffered, unicode.BOMOverride(decoder)))
+	f.binary = buffered
+	f.lines = newLineReader(f, transform.NewReader(buffered, unicode.BOMOverride(decoder)))
 	return nil
 }
 
-// own says that p is from this file.
-func (f *file) own(p Part) Part {
-	p.ID, p.File, p.Columns, p.TextColumn = f.prefix+p.ID, f.name, f.header, f.textColumn
+// textDecoder leaves UTF-8 alone, since its decoder would hide bad bytes by replacing them.
+func textDecoder(name string) (transform.Transformer, error) {
+	if name == "" {
+		return transform.Nop, nil
+	}
+	encoding, err := htmlindex.Get(name)
+	if err != nil {
+		return nil, fmt.Errorf("unknown encoding %q: use a name such as windows-1252, shift_jis or utf-16le", name)
+	}
+	if encoding == unicode.UTF8 {
+		return transform.Nop, nil
+	}
+	return encoding.NewDecoder(), nil
+}
+
+// startsZip looks at one byte at a time, since a live stream may have no more yet.
+func startsZip(r *bufio.Reader) bool {
+	const magic = "PK\x03\x04"
+	for n := 1; n <= len(magic); n++ {
+		start, _ := r.Peek(n) // the parser meets any error again
+		if string(start) != magic[:n] {
+			return false
+		}
+	}
+	return true
+}
+
+// describe fills in what a part says about its file.
+func (f *file) describe(p Part) Part {
+	p.ID = f.idPrefix + p.ID
+	p.File = f.name
+	p.Columns = f.header
+	p.TextColumn = f.textColumn
 	p.SpeakersGuessed = f.speakersGuessed
 	return p
 }
 
-// add passes a row on, trimmed, if it is within erc's limits.
-func (f *file) add(r *row) error {
-	r.Speaker, r.Text, r.Label = name(r.Speaker), strings.TrimSpace(r.Text), name(r.Label)
+// addRow passes a row on, trimmed, if it is within erc's limits.
+func (f *file) addRow(r *row) error {
+	r.Speaker = normaliseName(r.Speaker)
+	r.Text = strings.TrimSpace(r.Text)
+	r.Label = normaliseName(r.Label)
 	if err := r.Check(); err != nil {
-		return f.reject(r, err)
+		return f.reject(r.line, r.cells, err)
 	}
 	return f.emit(r)
 }
 
-// reject ends the parsing, unless the caller keeps going.
-func (f *file) reject(r *row, cause error) error {
-	err := &ParseError{f.name, r.line, cause}
+// reject reports a bad row. That ends the parsing, unless the caller keeps going.
+func (f *file) reject(line int, cells []string, cause error) error {
+	err := f.errorAt(line, cause)
 	if !f.keepGoing {
 		return err
 	}
-	return f.emit(&row{line: r.line, cells: r.cells, err: err})
+	return f.emit(&row{line: line, cells: cells, err: err})
 }
 
-// name gives one spelling to speakers, labels and ids that look the same.
-func name(s string) string { return norm.NFC.String(strings.TrimSpace(s)) }
+// normaliseName gives one spelling to speakers, labels and ids that look the same.
+func normaliseName(s string) string { return norm.NFC.String(strings.TrimSpace(s)) }

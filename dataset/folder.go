@@ -25,22 +25,29 @@ var splitWords = map[string]Split{
 	"dev": Dev, "val": Dev, "valid": Dev, "validation": Dev,
 }
 
+// noSplit is the split of a file whose name mentions none.
+const noSplit Split = ""
+
 func splitOf(name string) Split {
-	for _, word := range strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) }) {
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
+	for _, word := range words {
 		if split, ok := splitWords[word]; ok {
 			return split
 		}
 	}
-	return ""
+	return noSplit
 }
 
 // Splits returns the splits that a folder has, and none for a file.
 func Splits(path string) ([]Split, error) {
 	found, err := list(path)
-	return found.splits(), err
+	if err != nil {
+		return nil, err
+	}
+	return found.splits(), nil
 }
 
-// A listing has the paths of corpus files by split, and under "" those of none.
+// A listing has the paths of corpus files, by split.
 type listing map[Split][]string
 
 func (l listing) splits() []Split {
@@ -50,34 +57,54 @@ func (l listing) splits() []Split {
 // list looks in a folder, and in those of its subfolders that are named as splits.
 func list(path string) (listing, error) {
 	info, err := os.Stat(path)
-	if err != nil || !info.IsDir() {
-		return listing{"": {path}}, err
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		return listing{noSplit: {path}}, nil
 	}
 	found := listing{}
-	return found, found.add(path, "")
+	if err := found.addFolder(path, noSplit); err != nil {
+		return nil, err
+	}
+	return found, nil
 }
 
-func (l listing) add(dir string, within Split) error {
+// addFolder puts all of a folder's files in the folder's own split, if it has one.
+func (l listing) addFolder(dir string, folderSplit Split) error {
 	entries, err := os.ReadDir(dir)
-	for _, e := range entries {
-		path, split := filepath.Join(dir, e.Name()), within
-		if split == "" {
-			split = splitOf(e.Name())
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		split := folderSplit
+		if split == noSplit {
+			split = splitOf(entry.Name())
 		}
-		if isCorpusFile(e.Name()) && !e.IsDir() {
+		if isCorpusFile(entry.Name()) && !entry.IsDir() {
 			l[split] = append(l[split], path)
-		} else if info, statErr := os.Stat(path); statErr == nil && info.IsDir() && split != within && err == nil {
-			err = l.add(path, split)
+		} else if split != folderSplit && isFolder(path) {
+			if err := l.addFolder(path, split); err != nil {
+				return err
+			}
 		}
 	}
-	return err
+	return nil
+}
+
+// isFolder follows a symbolic link.
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 var extensions = []string{".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".vtt", ".srt", ".txt"}
 
 func isCorpusFile(name string) bool {
 	name = strings.ToLower(name)
-	return name[0] != '.' && !strings.HasPrefix(name, "~$") && slices.Contains(extensions, filepath.Ext(name)) && !dailyDialogNotes.MatchString(name)
+	hidden := strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") // ~$ starts Excel's lock files
+	return !hidden && slices.Contains(extensions, filepath.Ext(name)) && !dailyDialogAnnotations.MatchString(name)
 }
 
 // corpusFiles never mixes splits unasked, since that would train on test data.
@@ -89,8 +116,8 @@ func corpusFiles(path string, want Split) ([]string, error) {
 	splits := found.splits()
 	switch {
 	case len(splits) < 2 || want == All:
-		return slices.Concat(found[Train], found[Dev], found[Test], found[""]), nil
-	case want == "" || len(found[want]) == 0:
+		return slices.Concat(found[Train], found[Dev], found[Test], found[noSplit]), nil
+	case want == noSplit || len(found[want]) == 0:
 		return nil, fmt.Errorf("%s holds the splits %q: name the file or subfolder to read", path, splits)
 	}
 	return found[want], nil

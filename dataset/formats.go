@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,52 +22,56 @@ const (
 	Switchboard Format = "switchboard" // a conversation in a file, with speaker|text|tag on each line
 )
 
-// A reader recognises one format by a file's first lines, and parses it.
-type reader struct {
+// A textFormat is recognised by a file's first lines that are not blank. There is at least one.
+type textFormat struct {
 	format  Format
-	matches func(f *file, first string) bool
+	matches func(f *file, head []string) bool
 	parse   func(f *file) error
 }
 
-func byFirstLine(matches func(string) bool) func(*file, string) bool {
-	return func(_ *file, first string) bool { return matches(first) }
+func byFirstLine(matches func(first string) bool) func(*file, []string) bool {
+	return func(_ *file, head []string) bool { return matches(head[0]) }
 }
 
-// readers are in the order in which they are asked.
-var readers = []reader{
-	{Subtitles, isSubtitles, parseSubtitles},
-	{JSONLines, byFirstLine(isJSONLine), parseJSONLines},
-	{JSON, byFirstLine(startsJSON), parseJSON},
-	{DailyDialog, byFirstLine(isDailyDialog), parseDailyDialog},
-	{Table, isTable, parseTable},
-	{Transcript, isTranscript, parseTranscript},
-	{Switchboard, byFirstLine(isSwitchboard), parseSwitchboard},
+// textFormats are tried in this order.
+var textFormats = []textFormat{
+	{format: Subtitles, matches: isSubtitles, parse: parseSubtitles},
+	{format: JSONLines, matches: byFirstLine(isJSONLine), parse: parseJSONLines},
+	{format: JSON, matches: byFirstLine(startsJSON), parse: parseJSON},
+	{format: DailyDialog, matches: byFirstLine(isDailyDialog), parse: parseDailyDialog},
+	{format: Table, matches: isTable, parse: parseTable},
+	{format: Transcript, matches: isTranscript, parse: parseTranscript},
+	{format: Switchboard, matches: byFirstLine(isSwitchboard), parse: parseSwitchboard},
 }
 
-// Formats lists them all.
+// Formats lists every format, in alphabetical order.
 func Formats() []Format {
 	formats := []Format{Workbook}
-	for _, r := range readers {
-		formats = append(formats, r.format)
+	for _, t := range textFormats {
+		formats = append(formats, t.format)
 	}
-	return slices.Sorted(slices.Values(formats))
+	slices.Sort(formats)
+	return formats
 }
 
 var errNoFormat = errors.New("its format is not recognised")
 
 // parse passes each of the file's rows to emit, in the file's order.
 func (f *file) parse(emit func(*row) error) error {
-	f.emit, f.skipped = emit, 0
-	err := f.open()
-	if err == nil && f.Format == Workbook {
-		err = parseWorkbook(f)
-	} else if err == nil {
-		err = f.parseText()
+	f.emit = emit
+	f.skipped = 0
+	if err := f.open(); err != nil {
+		return err
 	}
-	if err == nil {
-		f.warnOfSkipped()
+	parse := parseText
+	if f.Format == Workbook {
+		parse = parseWorkbook
 	}
-	return err
+	if err := parse(f); err != nil {
+		return err
+	}
+	f.warnOfSkipped()
+	return nil
 }
 
 func (f *file) warnOfSkipped() {
@@ -77,29 +80,43 @@ func (f *file) warnOfSkipped() {
 	}
 }
 
-func (f *file) parseText() error {
+func parseText(f *file) error {
 	head := f.lines.head()
 	if len(head) == 0 {
-		return cmp.Or(f.lines.err, f.errorf(0, "the file is empty"))
+		if err := f.lines.headError(); err != nil {
+			return err
+		}
+		return f.errorf(0, "the file is empty")
 	}
-	for _, r := range readers {
-		if r.format == f.Format || f.Format == "" && r.matches(f, head[0]) {
-			f.Format = r.format
-			return r.parse(f)
+	for _, t := range textFormats {
+		if t.format == f.Format || (f.Format == "" && t.matches(f, head)) {
+			f.Format = t.format
+			return t.parse(f)
 		}
 	}
-	switch {
-	case f.Format != "":
+	if f.Format != "" {
 		return fmt.Errorf("unknown format %q: use one of %q", f.Format, Formats())
-	case f.lines.err != nil:
-		return f.lines.err
+	}
+	return parseUnrecognised(f, head)
+}
+
+// parseUnrecognised mostly gives the likeliest reason why no format matched.
+func parseUnrecognised(f *file, head []string) error {
+	if err := f.lines.headError(); err != nil {
+		return err
+	}
+	switch {
 	case len(head) == 1 && !f.onDisk: // one message, from nobody
 		return parseTranscript(f)
-	case slices.ContainsFunc([]string{"```", "//", "/*", "#"}, func(mark string) bool { return strings.HasPrefix(head[0], mark) }) && startsJSON(head[min(1, len(head)-1)]):
+	case isCommentedJSON(head):
 		return f.errorf(0, "it starts with a comment or a code fence, which JSON cannot have: remove that")
+	case slices.ContainsFunc(head, hasTooManySeparators):
+		return f.errorAt(0, errTooManyColumns)
 	case strings.ContainsAny(head[0], separators) && f.Columns.Text != "":
-		return parseTable(f)
+		return parseTable(f) // which says that the named column is missing
 	}
-	return f.errorf(0, "%w: a table needs a header with a column called text, or --text-column; "+
-		"a transcript needs lines like `Ana: Hello`, or --format transcript", errNoFormat)
+	return f.errorAt(0, &OptionError{
+		Err:   fmt.Errorf("%w: a table needs a header with a column called text, and a transcript needs lines like `Ana: Hello`", errNoFormat),
+		Fixes: []Fix{{Option: OptionTextColumn}, {Option: OptionFormat, Value: string(Transcript)}},
+	})
 }

@@ -4,90 +4,133 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 )
 
-// grouping is what the rows so far show of how a file names its conversations.
+// A grouping is what the records so far show of how a file names its conversations.
 type grouping struct {
-	current    string          // the last conversation that a row named
-	unnamed    int             // a line that named none
-	seen       map[string]bool // conversations, until one is named twice
-	repeated   bool
-	decided    bool // how rows group when no column says
-	singles    bool
-	suspects   map[string]*suspect // columns that look like ids, and their first values
-	turn, rise int64               // the last turn number of a file with no ids, and their direction
+	// For records that name their conversation.
+	current     string          // the last one that was named
+	seen        map[string]bool // those named, until one is named twice
+	repeated    bool            // one was named twice, so every row must name its own
+	unnamedLine int             // a line that named none
+
+	// For a file with no conversation column.
+	noColumn      bool
+	singles       bool                     // it has no speakers either, so each row stands alone
+	samples       map[string]*columnSample // for each column that may name conversations
+	lastTurn      int64
+	turnDirection int // 1 if the turns' numbers rise, and -1 if they fall
 }
 
-type suspect struct {
-	rows int
-	seen map[string]bool
+// A columnSample is a column's values in the first records.
+type columnSample struct {
+	rows   int
+	values map[string]bool
 }
 
-var errUnnamed = errors.New("give every row its conversation, or only the first row of each")
+func newGrouping() grouping {
+	return grouping{seen: map[string]bool{}, samples: map[string]*columnSample{}}
+}
 
-// group settles the row's conversation.
-func (rs *records) group(l *layout, cells []string) error {
-	r := &rs.row
-	switch hasColumn := l.roles[conversationRole] >= 0 || l.scene != nil; {
-	case r.conversation != "":
-		if !rs.repeated {
-			rs.repeated, rs.seen[r.conversation] = rs.seen[r.conversation], true
-		}
-		if rs.current = r.conversation; rs.repeated && rs.unnamed > 0 || rs.decided {
-			return fmt.Errorf("this row names its conversation, and line %d does not: %s", rs.unnamed, errUnnamed.Error())
-		}
-	case rs.repeated || rs.current == "" && hasColumn || rs.current != "" && !hasColumn:
-		return fmt.Errorf("the row has no conversation: %w", errUnnamed)
-	case hasColumn:
-		r.conversation, rs.unnamed = rs.current, r.line
-		rs.warn("a row with no conversation is taken to be in that of the row above")
-	default:
-		return rs.groupWithoutIDs(l, cells)
+const nameEveryRow = "give every row its conversation, or only the first row of each"
+
+var errNoConversation = errors.New("the row has no conversation: " + nameEveryRow)
+
+// group settles a row's conversation.
+func (p *recordParser) group(r *row, l *layout, cells []string) error {
+	g := &p.grouping
+	if r.conversation != "" {
+		return g.addNamed(r.conversation)
+	}
+	hasColumn := l.has(conversationRole) || l.sceneColumns != nil
+	if !hasColumn && g.current == "" {
+		return p.groupWithoutColumn(r, l, cells)
+	}
+	if !hasColumn || g.current == "" || g.repeated {
+		return errNoConversation
+	}
+	r.conversation = g.current
+	g.unnamedLine = r.line
+	p.warn("a row with no conversation is taken to be in that of the row above")
+	return nil
+}
+
+func (g *grouping) addNamed(conversation string) error {
+	g.current = conversation
+	if !g.repeated {
+		g.repeated = g.seen[conversation]
+		g.seen[conversation] = true
+	}
+	if g.noColumn || (g.repeated && g.unnamedLine > 0) {
+		return fmt.Errorf("this row names its conversation, and line %d does not: %s", g.unnamedLine, nameEveryRow)
 	}
 	return nil
 }
 
-func (rs *records) groupWithoutIDs(l *layout, cells []string) error {
-	r := &rs.row
-	if !rs.decided {
-		rs.decided, rs.unnamed, rs.singles = true, r.line, l.roles[speakerRole] < 0
+// groupWithoutColumn makes the file one conversation, or single texts. It fails if there are
+// signs of several conversations, unless the caller has said that no column names them.
+func (p *recordParser) groupWithoutColumn(r *row, l *layout, cells []string) error {
+	g := &p.grouping
+	if !g.noColumn {
+		g.noColumn = true
+		g.unnamedLine = r.line
+		g.singles = !l.has(speakerRole)
 	}
-	if rs.singles {
-		r.conversation, r.alone = strconv.Itoa(rs.count), true
-	} else if r.conversation = "1"; rs.count == 2 && rs.Columns.Conversation != None {
-		rs.warn("with speakers and no conversation ids, it is read as one conversation; --conversation-column names ids")
+	r.conversation = "1"
+	if g.singles {
+		r.conversation = strconv.Itoa(p.count)
+		r.single = true
 	}
-	if rs.Columns.Conversation == None {
+	if p.Columns.Conversation == None {
 		return nil
 	}
-	if at := r.when.at[0]; r.when.kind == count && l.roles[timeRole] < 0 {
-		step := int64(cmp.Compare(at, rs.turn))
-		if rs.turn = at; rs.count > 1 && step*rs.rise < 0 {
-			return errors.New("the turns' numbers start again, and no column says of which conversation: name one with --conversation-column")
-		} else if rs.count > 1 {
-			rs.rise = cmp.Or(step, rs.rise)
+	if !g.singles && p.count == 2 {
+		p.warn("with speakers and no column of conversation ids, it is read as one conversation")
+	}
+	if r.key.kind == numberKey && !l.has(timeRole) {
+		if err := g.checkTurn(r.key.at[dayFirst], p.count == 1); err != nil {
+			return err
 		}
 	}
-	return rs.examine(l, cells)
+	const sampledRecords = 1000
+	if p.count > sampledRecords {
+		return nil
+	}
+	return g.checkIDLikeColumns(l, cells, p.count == 1)
 }
 
-// examine fails if, in the first rows, a column that looks like an id has several values and repeats one.
-func (rs *records) examine(l *layout, cells []string) error {
-	const sample = 1000
-	for i := 0; i < len(l.names) && rs.count <= sample; i++ {
-		column := l.names[i]
-		if cells[i] == "" && rs.count == 1 || i != l.roles[idRole] && slices.Contains(l.roles[:], i) || i == l.roles[turnRole] || !looksLikeAGroup(column) {
+// checkTurn fails if the turns' numbers change direction.
+func (g *grouping) checkTurn(turn int64, firstRecord bool) error {
+	direction := cmp.Compare(turn, g.lastTurn)
+	g.lastTurn = turn
+	if firstRecord || direction == 0 {
+		return nil
+	}
+	if direction == -g.turnDirection {
+		cause := errors.New("the turns' numbers start again, and no column says of which conversation")
+		return fixable(cause, OptionConversationColumn)
+	}
+	g.turnDirection = direction
+	return nil
+}
+
+// checkIDLikeColumns fails if such a column has several values, and repeats one.
+func (g *grouping) checkIDLikeColumns(l *layout, cells []string, firstRecord bool) error {
+	for _, column := range l.idLike {
+		if firstRecord && cells[column] == "" {
 			continue
 		}
-		if rs.suspects[column] == nil {
-			rs.suspects[column] = &suspect{seen: map[string]bool{}}
+		name := l.names[column]
+		sample := g.samples[name]
+		if sample == nil {
+			sample = &columnSample{values: map[string]bool{}}
+			g.samples[name] = sample
 		}
-		values := rs.suspects[column]
-		values.rows, values.seen[cells[i]] = values.rows+1, true
-		if len(values.seen) > 1 && len(values.seen) < values.rows {
-			return fmt.Errorf("%q looks as if it names conversations: give --conversation-column %[1]q, or --conversation-column none", column)
+		sample.rows++
+		sample.values[cells[column]] = true
+		if len(sample.values) > 1 && len(sample.values) < sample.rows {
+			return fixable(fmt.Errorf("%q looks as if it names conversations", name), OptionConversationColumn, name, None)
 		}
 	}
 	return nil

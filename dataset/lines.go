@@ -3,181 +3,171 @@ package dataset
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
 	"iter"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/erc/erc"
 )
 
-// MaxLineBytes is the longest line that a file may have. A longer one fails with
-// [erc.ErrTooLarge].
-const MaxLineBytes = 64 << 20
+// headLines is how many lines, apart from blank ones, decide a file's format. A table's
+// header must be among them.
+const headLines = 20
 
-// lines are a file's, checked to be text, with \n at each end.
-type lines struct {
-	file    *file
-	raw     io.Reader // for a format that is not text
-	scanner *bufio.Scanner
-	scanned int
-	ahead   [][]byte // scanned to recognise the format, and yet to be given
-	err     error
+var (
+	errNUL = fixable(errors.New("it has a NUL byte, so this is binary data, or UTF-16 with no byte-order mark"),
+		OptionEncoding, "utf-16le")
+	errNotUTF8 = fixable(errors.New("this is not UTF-8 text"), OptionEncoding, "windows-1252", "")
+)
 
-	number int    // of the last line given
-	rest   []byte // of that line, for Read
-	kept   []byte // all that Read has given since this was last emptied
+// A line is one of a file's, without its ending.
+type line struct {
+	number int    // from 1
+	text   string // always valid UTF-8; what could not be read is U+FFFD
+	fault  error  // why the line cannot be used: bad bytes, or its length
 }
 
-func newLines(f *file, raw, text io.Reader) *lines {
-	l := &lines{file: f, raw: raw, scanner: bufio.NewScanner(text)}
-	l.scanner.Buffer(make([]byte, 64<<10), MaxLineBytes)
-	l.scanner.Split(new(lineSplitter).split)
-	return l
+func (l line) blank() bool { return strings.TrimSpace(l.text) == "" }
+
+// A lineReader gives a file's lines, and can look ahead to recognise the format.
+type lineReader struct {
+	file     *file
+	splitter lineSplitter
+	scanned  int   // how many lines the splitter has given
+	number   int   // of the last line that next returned
+	err      error // why reading stopped before the end of the file
+
+	// Lines that peek has read wait here for next. There may be millions of blank ones, so
+	// those are kept as text, with a \n after each.
+	ahead       []line
+	blanksAhead bytes.Buffer
 }
 
-func (l *lines) scan() (line []byte, ok bool) {
-	if l.err != nil {
-		return nil, false
-	}
-	ok, line = l.scanner.Scan(), l.scanner.Bytes()
-	switch err := l.scanner.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		l.err = l.file.errorf(l.scanned+1, "%w: a line is longer than %d bytes", erc.ErrTooLarge, MaxLineBytes)
-	case err != nil:
-		l.err = &ParseError{File: l.file.name, Err: err}
-	case !ok:
-	case bytes.IndexByte(line, 0) >= 0:
-		l.err = l.file.errorf(l.scanned+1, "it has a NUL byte, so this is binary data, or UTF-16 with no byte-order mark, which needs --encoding utf-16le")
-	case !utf8.Valid(line):
-		l.err = l.file.errorf(l.scanned+1, "this is not UTF-8 text: save it as UTF-8, or name its --encoding, such as windows-1252")
+func newLineReader(f *file, text io.Reader) *lineReader {
+	return &lineReader{file: f, splitter: lineSplitter{in: bufio.NewReaderSize(text, readBufferBytes)}}
+}
+
+// scan reads a new line from the file.
+func (r *lineReader) scan() (line, bool) {
+	const replacement = "\uFFFD"
+	text, err := r.splitter.next()
+	l := line{number: r.scanned + 1, text: text}
+	switch {
+	case err == nil:
+	case errors.Is(err, errLineTooLong):
+		l.text = replacement
+		l.fault = err
+	case errors.Is(err, io.EOF):
+		return line{}, false
 	default:
-		l.scanned++
-		return line, true
+		r.err = r.file.errorAt(0, err)
+		return line{}, false
 	}
-	return nil, false
+	if strings.IndexByte(text, 0) >= 0 {
+		l.text = strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\xff"), replacement)
+		l.fault = errNUL
+	} else if !utf8.ValidString(text) {
+		l.text = strings.ToValidUTF8(text, replacement)
+		l.fault = errNotUTF8
+	}
+	r.scanned++
+	return l, true
 }
 
-// headerLines is how far down a header can be.
-const headerLines = 20
+// next returns false at the end of the file, or if err is set.
+func (r *lineReader) next() (line, bool) {
+	switch {
+	case len(r.ahead) > 0 && r.ahead[0].number == r.number+1:
+		l := r.ahead[0]
+		r.ahead[0] = line{} // so that a long line can be freed
+		r.ahead = r.ahead[1:]
+		r.number++
+		return l, true
+	case r.blanksAhead.Len() > 0:
+		text, _ := r.blanksAhead.ReadString('\n') // each has its \n
+		r.number++
+		return line{number: r.number, text: strings.TrimSuffix(text, "\n")}, true
+	}
+	l, ok := r.scan()
+	if ok {
+		r.number++
+	}
+	return l, ok
+}
 
-func (l *lines) head() []string { return l.peek(headerLines) }
+// nextFilled is next for a line that is not blank.
+func (r *lineReader) nextFilled() (line, bool) {
+	for {
+		l, ok := r.next()
+		if !ok || !l.blank() {
+			return l, ok
+		}
+	}
+}
 
-// peek returns up to n of the next lines that are not blank, trimmed, and leaves them to be read.
-func (l *lines) peek(n int) (found []string) {
-	for i := 0; len(found) < n; i++ {
-		if i == len(l.ahead) {
-			line, ok := l.scan()
+// filled yields each line that is not blank, trimmed. The caller then checks err.
+func (r *lineReader) filled() iter.Seq[line] {
+	return func(yield func(line) bool) {
+		for {
+			l, ok := r.nextFilled()
 			if !ok {
-				break
+				return
 			}
-			l.ahead = append(l.ahead, bytes.Clone(line))
-		}
-		if line := bytes.TrimSpace(l.ahead[i]); len(line) > 0 {
-			found = append(found, string(line))
-		}
-	}
-	return found
-}
-
-func (l *lines) next() (line []byte, ok bool) {
-	if ok = len(l.ahead) > 0; ok {
-		line, l.ahead = l.ahead[0], l.ahead[1:]
-	} else if line, ok = l.scan(); !ok {
-		return nil, false
-	}
-	l.number++
-	return line, true
-}
-
-// skip passes n lines that peek has returned.
-func (l *lines) skip(n int) {
-	for n > 0 {
-		if line, _ := l.next(); len(bytes.TrimSpace(line)) > 0 {
-			n--
-		}
-	}
-}
-
-// all yields each line, trimmed, with its number. The caller then checks err.
-func (l *lines) all() iter.Seq2[int, string] {
-	return func(yield func(int, string) bool) {
-		for line, ok := l.next(); ok && yield(l.number, strings.TrimSpace(string(line))); {
-			line, ok = l.next()
-		}
-	}
-}
-
-// filled is all without the blank lines.
-func (l *lines) filled() iter.Seq2[int, string] {
-	return func(yield func(int, string) bool) {
-		for n, line := range l.all() {
-			if line != "" && !yield(n, line) {
+			l.text = strings.TrimSpace(l.text)
+			if !yield(l) {
 				return
 			}
 		}
 	}
 }
 
-// Read never gives more than one line, so that number is where a decoder has got to.
-func (l *lines) Read(p []byte) (int, error) {
-	if len(l.rest) == 0 {
-		line, ok := l.next()
-		if ok && len(l.kept) > MaxLineBytes {
-			ok, l.err = false, l.file.errorf(l.number, "%w: a record is longer than %d bytes; is a quote left open?", erc.ErrTooLarge, MaxLineBytes)
+// skip passes over n lines that are not blank.
+func (r *lineReader) skip(n int) {
+	for range n {
+		r.nextFilled()
+	}
+}
+
+// peek returns up to n of the next lines that are not blank, trimmed, and leaves them to be
+// read. It stops before a line whose fault will end the parsing.
+func (r *lineReader) peek(n int) []string {
+	var texts []string
+	for i := range n {
+		if i == len(r.ahead) && !r.readAhead() {
+			break
 		}
+		if r.ahead[i].fault != nil && !r.file.keepGoing {
+			break
+		}
+		texts = append(texts, strings.TrimSpace(r.ahead[i].text))
+	}
+	return texts
+}
+
+// readAhead adds a line to ahead, and reports whether there was one.
+func (r *lineReader) readAhead() bool {
+	for {
+		l, ok := r.scan()
 		if !ok {
-			return 0, cmp.Or(l.err, io.EOF)
+			return false
 		}
-		l.kept = append(append(l.kept, line...), '\n')
-		l.rest = l.kept[len(l.kept)-len(line)-1:]
+		if !l.blank() {
+			r.ahead = append(r.ahead, l)
+			return true
+		}
+		r.blanksAhead.WriteString(l.text)
+		r.blanksAhead.WriteByte('\n')
 	}
-	n := copy(p, l.rest)
-	l.rest = l.rest[n:]
-	return n, nil
 }
 
-// A lineSplitter ends a line at \n, \r\n or \r. It remembers how far it has looked, or
-// a long line that arrives in small pieces would take quadratic time.
-type lineSplitter struct{ searched int }
+func (r *lineReader) head() []string { return r.peek(headLines) }
 
-func (s *lineSplitter) split(data []byte, atEOF bool) (int, []byte, error) {
-	i := lineEnd(data[s.searched:])
-	end := s.searched + i
-	switch {
-	case i < 0 && atEOF && len(data) > 0:
-		s.searched = 0
-		return len(data), data, nil
-	case i < 0:
-		s.searched = len(data)
-	case data[end] == '\r' && end+1 == len(data) && !atEOF:
-		s.searched = end // a \n may follow
-	case bytes.HasPrefix(data[end:], []byte("\r\n")):
-		s.searched = 0
-		return end + 2, data[:end], nil
-	default:
-		s.searched = 0
-		return end + 1, data[:end], nil
-	}
-	return 0, nil, nil
-}
-
-// lineEnd is bytes.IndexAny for \r and \n, but several times as fast.
-func lineEnd(data []byte) int {
-	const stride = 256 // so that a file with only \r is not searched to its end for each line
-	for start := 0; start < len(data); start += stride {
-		part := data[start:min(start+stride, len(data))]
-		i := bytes.IndexByte(part, '\n')
-		if i >= 0 {
-			part = part[:i]
-		}
-		if j := bytes.IndexByte(part, '\r'); j >= 0 {
-			return start + j
-		} else if i >= 0 {
-			return start + i
+// headError returns the first fault that peek has met, if any.
+func (r *lineReader) headError() error {
+	for _, l := range r.ahead {
+		if l.fault != nil {
+			return r.file.errorAt(l.number, l.fault)
 		}
 	}
-	return -1
+	return r.err
 }

@@ -7,10 +7,11 @@ import (
 	"golang.org/x/text/encoding/charmap"
 )
 
-// repair restores the Windows-1252 punctuation that MELD's earlier edition stores as
+// repairPunctuation restores the Windows-1252 punctuation that MELD's earlier edition stores as
 // control characters, and makes its no-break spaces plain.
-func repair(cell string) string {
-	if strings.IndexByte(cell, 0xc2) < 0 {
+func repairPunctuation(cell string) string {
+	const leadByte = 0xc2 // of every rune from U+0080 to U+00BF
+	if strings.IndexByte(cell, leadByte) < 0 {
 		return cell
 	}
 	return strings.Map(func(r rune) rune {
@@ -26,7 +27,7 @@ func repair(cell string) string {
 
 var quotedName = regexp.MustCompile(`'[^']*'|"[^"]*"`)
 
-// joinNames turns the Python list ['Ana', 'Ben'] into "Ana and Ben".
+// joinNames turns EmoryNLP's Python list ['Ana', 'Ben'] into "Ana and Ben".
 func joinNames(cell string) string {
 	if !strings.HasPrefix(strings.TrimSpace(cell), "[") {
 		return cell

@@ -3,108 +3,66 @@ package dataset
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 )
 
-// records turns the cells of tables and of JSON objects into rows.
-type records struct {
+// A recordParser turns records into rows. A record is the cells of a table's row, or the
+// values of a JSON object.
+type recordParser struct {
 	*file
-	row   row
-	count int
-	grouping
+	row      row // reused for each record
+	count    int // how many records there have been
+	grouping grouping
 }
 
-func newRecords(f *file) *records {
-	return &records{file: f, grouping: grouping{seen: map[string]bool{}, suspects: map[string]*suspect{}}}
+func newRecordParser(f *file) *recordParser {
+	return &recordParser{file: f, grouping: newGrouping()}
 }
 
-// A layout is the meaning of a record's cells.
-type layout struct {
-	names []string
-	roles
-	scene  []int // EmoryNLP's columns that together name a conversation
-	dated  bool  // the time column has dates, not seconds
-	corpus bool  // MELD or EmoryNLP
-}
-
-func (f *file) layout(names []string) (l layout, err error) {
-	l.names = names
-	l.roles, err = f.Columns.find(names)
-	column := func(name string) int {
-		return slices.IndexFunc(names, func(cell string) bool { return fold(cell) == name })
+// addRecord takes a record. If a JSON list holds it, listID names its conversation.
+func (p *recordParser) addRecord(l *layout, cells []string, line int, listID string) error {
+	p.count++
+	p.row = row{line: line, conversation: listID}
+	r := &p.row
+	r.Text = l.cell(cells, textRole)
+	r.Speaker = l.cell(cells, speakerRole)
+	r.Label = l.cell(cells, labelRole)
+	r.ID = normaliseID(l.cell(cells, idRole))
+	if p.header != nil {
+		r.cells = cells
 	}
-	if scene := []int{column("season"), column("episode"), column("sceneid")}; l.roles[conversationRole] < 0 && f.Columns.Conversation == "" && slices.Min(scene) >= 0 {
-		l.scene = scene
+	if l.meldStyle {
+		r.Text = repairPunctuation(r.Text)
+		r.Speaker = joinNames(repairPunctuation(r.Speaker))
 	}
-	l.dated = l.roles[timeRole] >= 0 && !strings.HasPrefix(fold(names[l.roles[timeRole]]), "start")
-	l.corpus = column("utterance") >= 0 && column("utteranceid") >= 0 && (l.scene != nil || column("dialogueid") >= 0)
-	return l, err
+
+	key, ok := l.sortKey(cells, r.ID)
+	if !ok {
+		cause := fmt.Errorf("%q is not a date, a time or a number", l.names[l.roleColumns[timeRole]])
+		return p.reject(line, r.cells, fixable(cause, OptionTimeColumn, "", None))
+	}
+	r.key = key
+
+	if listID == "" {
+		r.conversation = l.conversationID(cells)
+		err := p.group(r, l, cells)
+		if errors.Is(err, errNoConversation) {
+			return p.reject(line, r.cells, err)
+		}
+		if err != nil { // the fault is the whole file's, so there is no going on
+			return p.errorAt(line, err)
+		}
+	}
+	return p.addRow(r)
 }
 
-// id reads 7.0, as a spreadsheet writes it, as 7.
-func id(cell string) string {
-	cell = name(cell)
-	if whole, ok := strings.CutSuffix(cell, ".0"); ok && strings.Trim(whole, "0123456789") == "" {
+// normaliseID reads 7.0, as a spreadsheet writes it, as 7.
+func normaliseID(cell string) string {
+	cell = normaliseName(cell)
+	if whole, ok := strings.CutSuffix(cell, ".0"); ok && onlyDigits(whole) {
 		return whole
 	}
 	return cell
 }
 
-// add takes a record. conversation is that of the list that holds it, if any does.
-func (rs *records) add(l *layout, cells []string, line int, conversation string) error {
-	cell := func(r role) string {
-		if l.roles[r] < 0 {
-			return ""
-		}
-		return cells[l.roles[r]]
-	}
-	r := &rs.row
-	*r, rs.count = row{line: line, conversation: conversation}, rs.count+1
-	if r.Text, r.Speaker, r.Label, r.ID = cell(textRole), cell(speakerRole), cell(labelRole), id(cell(idRole)); rs.header != nil {
-		r.cells = cells
-	}
-	if l.corpus {
-		r.Text, r.Speaker = repair(r.Text), joinNames(repair(r.Speaker))
-	}
-	if conversation == "" {
-		r.conversation = id(cell(conversationRole))
-		for i, column := range l.scene {
-			r.conversation += "-"[:min(i, 1)] + id(cells[column])
-		}
-	}
-	var ok bool
-	if r.when, ok = l.when(cell, r.ID); !ok {
-		return rs.reject(r, fmt.Errorf("%q is not a date, a time or a number: name the column that orders the rows with --time-column, or give none", l.names[l.roles[timeRole]]))
-	}
-	if conversation == "" {
-		if err := rs.group(l, cells); errors.Is(err, errUnnamed) {
-			return rs.reject(r, err)
-		} else if err != nil {
-			return &ParseError{rs.name, line, err}
-		}
-	}
-	return rs.file.add(r)
-}
-
-// when prefers a turn's number to its time, and that to its id.
-func (l *layout) when(cell func(role) string, messageID string) (when, bool) {
-	if l.roles[turnRole] >= 0 {
-		if n, err := strconv.ParseInt(id(cell(turnRole)), 10, 64); err == nil && (l.corpus || l.roles[timeRole] < 0) {
-			return same(count, n), true
-		}
-	}
-	if text := strings.TrimSpace(cell(timeRole)); text != "" && !l.corpus {
-		if day := strings.TrimSpace(cell(dateRole)); day != "" {
-			text = day + " " + text
-		}
-		return parseWhen(text, l.dated)
-	}
-	if messageID != "" && messageID[0] <= '9' && l.roles[timeRole] < 0 {
-		if n, err := strconv.ParseInt(messageID, 10, 64); err == nil {
-			return same(hint, n), true
-		}
-	}
-	return when{}, true
-}
+func onlyDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }

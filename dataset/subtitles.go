@@ -4,7 +4,6 @@ package dataset
 // with NOTE, and stops at a line of 64 kB. So cues are read here.
 
 import (
-	"cmp"
 	"html"
 	"regexp"
 	"slices"
@@ -12,115 +11,180 @@ import (
 )
 
 var (
-	cueTimes = regexp.MustCompile(`^[\d:.,]+\s*-->\s*[\d:.,]+`)
-	voice    = regexp.MustCompile(`<v(?:\.[^\s>]*)?[\s\pZ]+([^>]*)>`)
-	markup   = regexp.MustCompile(`(?i)</?(?:[biuc]|v|lang|ruby|rt|font)(?:\.[\w.-]+)?>|<(?:font|lang) [^<>]*>|<[\d:.]{5,}>|\{\\[^{}]*\}`)
-	noCue    = regexp.MustCompile(`^(?:WEBVTT|NOTE|STYLE|REGION)\b`)
+	cueTimes   = regexp.MustCompile(`^[\d:.,]+\s*-->\s*[\d:.,]+`)
+	voiceTag   = regexp.MustCompile(`<v(?:\.[^\s>]*)?[\s\pZ]+([^>]*)>`)
+	cueMarkup  = regexp.MustCompile(`(?i)</?(?:[biuc]|v|lang|ruby|rt|font)(?:\.[\w.-]+)?>|<(?:font|lang) [^<>]*>|<[\d:.]{5,}>|\{\\[^{}]*\}`)
+	otherBlock = regexp.MustCompile(`^(?:WEBVTT|NOTE|STYLE|REGION)\b`)
 )
 
-func isSubtitles(f *file, first string) bool {
-	return strings.HasPrefix(first, "WEBVTT") || slices.ContainsFunc(f.lines.peek(2), cueTimes.MatchString)
+func isSubtitles(_ *file, head []string) bool {
+	return strings.HasPrefix(head[0], "WEBVTT") || slices.ContainsFunc(head[:min(2, len(head))], cueTimes.MatchString)
 }
 
-type cue struct {
-	line  int
-	id    string
-	lines []string
-}
-
-// readCues takes a block without times for more of the cue before it, as a blank line within
-// a subtitle leaves.
-func readCues(f *file) (cues []cue, err error) {
-	var block []string
-	start := 0
-	end := func() {
-		times := slices.IndexFunc(block, cueTimes.MatchString)
-		switch {
-		case len(block) == 0 || times < 0 && noCue.MatchString(block[0]):
-		case times >= 0:
-			cues = append(cues, cue{start + times, strings.Join(block[max(0, times-1):times], ""), block[times+1:]})
-		case len(cues) == 0 || strings.Contains(strings.Join(block[:min(2, len(block))], ""), "->"):
-			err = cmp.Or(err, f.errorf(start, "the cue has no line of times like 00:00:01.000 --> 00:00:02.000"))
-		default:
-			cues[len(cues)-1].lines = append(cues[len(cues)-1].lines, block...)
-		}
-		block = nil
-	}
-	timed := false // the block is
-	for n, line := range f.lines.all() {
-		if line == "" {
-			timed = false
-			end()
-			continue
-		}
-		if times := cueTimes.MatchString(line); times && timed { // no blank line came before this cue
-			last := len(block) - 1
-			if strings.Trim(block[last], "0123456789") != "" {
-				last++
-			}
-			id := slices.Clone(block[last:])
-			block = block[:last]
-			end()
-			block, start = id, n-len(id)
-		} else {
-			timed = timed || times
-		}
-		if len(block) == 0 {
-			start = n
-		}
-		block = append(block, line)
-	}
-	end()
-	return cues, cmp.Or(f.lines.err, err)
-}
-
-// parseSubtitles makes a turn of each cue, or of each of its voices. Names before colons count
-// only if a good part of the cues have one, as in Zoom's files.
+// parseSubtitles makes a turn of each cue, or of each of its voices.
 func parseSubtitles(f *file) error {
 	cues, err := readCues(f)
-	prefixed := 0
+	if err != nil {
+		return err
+	}
+	// A name before a colon counts only if over a third of the cues have one, as in Zoom's files.
+	named := 0
 	for _, c := range cues {
-		if len(c.lines) > 0 && !voice.MatchString(c.lines[0]) && named.MatchString(plainCue(c.lines[0])) {
-			prefixed++
+		if c.startsWithName() {
+			named++
 		}
 	}
-	f.speakersGuessed = 3*prefixed > len(cues)
-	for i := 0; i < len(cues) && err == nil; i++ {
-		err = f.addCue(cues[i], f.speakersGuessed)
-	}
-	return err
-}
-
-func plainCue(line string) string {
-	return strings.TrimSpace(html.UnescapeString(markup.ReplaceAllString(voice.ReplaceAllString(line, ""), "")))
-}
-
-func (f *file) addCue(c cue, prefixed bool) error {
-	var rows []row
-	var texts [][]string
-	for i, line := range c.lines {
-		speaker, text, pattern := "", plainCue(line), spoken
-		if i == 0 {
-			pattern = named
-		}
-		undashed, dashed := strings.CutPrefix(text, "- ")
-		if m := voice.FindStringSubmatch(line); m != nil {
-			speaker = tidy(html.UnescapeString(m[1]))
-		} else if m := pattern.FindStringSubmatch(undashed); m != nil && prefixed {
-			speaker, undashed = tidy(m[1]), undashed[len(m[0]):]
-		}
-		if last := len(rows) - 1; last < 0 || dashed || speaker != "" && speaker != rows[last].Speaker {
-			r := row{conversation: "1", line: c.line}
-			r.Speaker, r.ID = speaker, c.id
-			rows, texts = append(rows, r), append(texts, nil)
-		}
-		texts[len(texts)-1] = append(texts[len(texts)-1], undashed)
-	}
-	for i, r := range rows {
-		r.Text = strings.Join(texts[i], " ")
-		if err := f.add(&r); err != nil {
+	f.speakersGuessed = 3*named > len(cues)
+	for _, c := range cues {
+		if err := f.addCue(c); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// A cue is one subtitle.
+type cue struct {
+	timesLine int
+	id        string
+	lines     []line
+}
+
+// A cueReader collects lines into blocks, and blocks into cues.
+type cueReader struct {
+	file     *file
+	cues     []cue
+	block    []line // since the last blank line
+	hasTimes bool   // the block has a line of times
+}
+
+func readCues(f *file) ([]cue, error) {
+	r := cueReader{file: f}
+	for l := range f.lines.filled() {
+		if l.fault != nil && !f.keepGoing {
+			return nil, f.errorAt(l.number, l.fault)
+		}
+		if err := r.addLine(l); err != nil {
+			return nil, err
+		}
+	}
+	if f.lines.err != nil {
+		return nil, f.lines.err
+	}
+	if err := r.endBlock(len(r.block)); err != nil {
+		return nil, err
+	}
+	return r.cues, nil
+}
+
+func (r *cueReader) addLine(l line) error {
+	isTimes := cueTimes.MatchString(l.text)
+	if size := len(r.block); size > 0 {
+		previous := r.block[size-1]
+		afterBlank := l.number > previous.number+1
+		if !afterBlank && onlyDigits(previous.text) {
+			size-- // if a cue starts here, that is its number
+		}
+		if afterBlank || (isTimes && r.hasTimes) {
+			if err := r.endBlock(size); err != nil {
+				return err
+			}
+		}
+	}
+	r.block = append(r.block, l)
+	if isTimes {
+		r.hasTimes = true
+	}
+	return nil
+}
+
+// endBlock takes the first size lines of the block, and leaves any others to start the next.
+func (r *cueReader) endBlock(size int) error {
+	block := slices.Clip(r.block[:size])
+	r.block = slices.Clone(r.block[size:])
+	r.hasTimes = false
+
+	times := slices.IndexFunc(block, func(l line) bool { return cueTimes.MatchString(l.text) })
+	switch {
+	case times >= 0:
+		c := cue{timesLine: block[times].number, lines: block[times+1:]}
+		if times > 0 {
+			c.id = block[times-1].text
+		}
+		r.cues = append(r.cues, c)
+	case len(block) == 0 || otherBlock.MatchString(block[0].text):
+	case len(r.cues) == 0 || startsWithArrow(block):
+		return r.file.errorf(block[0].number, "the cue has no line of times like 00:00:01.000 --> 00:00:02.000")
+	default: // a blank line within a subtitle
+		last := &r.cues[len(r.cues)-1]
+		last.lines = append(last.lines, block...)
+	}
+	return nil
+}
+
+// startsWithArrow reports whether a block was meant to have a line of times.
+func startsWithArrow(block []line) bool {
+	return slices.ContainsFunc(block[:min(2, len(block))], func(l line) bool { return strings.Contains(l.text, "->") })
+}
+
+func (c cue) startsWithName() bool {
+	if len(c.lines) == 0 {
+		return false
+	}
+	first := c.lines[0].text
+	return !voiceTag.MatchString(first) && anyName.MatchString(withoutMarkup(first))
+}
+
+func withoutMarkup(text string) string {
+	text = voiceTag.ReplaceAllString(text, "")
+	text = cueMarkup.ReplaceAllString(text, "")
+	return strings.TrimSpace(html.UnescapeString(text))
+}
+
+// A cueTurn is one speaker's lines in a cue.
+type cueTurn struct {
+	speaker string
+	texts   []string
+}
+
+func (f *file) addCue(c cue) error {
+	var turns []cueTurn
+	for i, l := range c.lines {
+		if l.fault != nil {
+			return f.reject(l.number, nil, l.fault)
+		}
+		speaker, text, dashed := f.splitCueLine(l.text, i == 0)
+		if i == 0 || dashed || (speaker != "" && speaker != turns[len(turns)-1].speaker) {
+			turns = append(turns, cueTurn{speaker: speaker})
+		}
+		current := &turns[len(turns)-1]
+		current.texts = append(current.texts, text)
+	}
+	for _, turn := range turns {
+		r := row{conversation: "1", line: c.timesLine}
+		r.ID = c.id
+		r.Speaker = turn.speaker
+		r.Text = strings.Join(turn.texts, " ")
+		if err := f.addRow(&r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// splitCueLine also reports a leading dash, which marks a change of speaker in a film.
+func (f *file) splitCueLine(raw string, firstLine bool) (speaker, text string, dashed bool) {
+	text, dashed = strings.CutPrefix(withoutMarkup(raw), "- ")
+	if match := voiceTag.FindStringSubmatch(raw); match != nil {
+		return tidyName(html.UnescapeString(match[1])), text, dashed
+	}
+	if !f.speakersGuessed {
+		return "", text, dashed
+	}
+	pattern := shortName
+	if firstLine {
+		pattern = anyName
+	}
+	speaker, text, _ = cutName(pattern, text)
+	return speaker, text, dashed
 }

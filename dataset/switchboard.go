@@ -7,37 +7,53 @@ import (
 )
 
 func isSwitchboard(first string) bool {
-	return strings.Count(first, "|") >= 2 && first[0] != '|' // which would be a Markdown table
+	isMarkdownTable := strings.HasPrefix(first, "|")
+	return strings.Count(first, "|") >= 2 && !isMarkdownTable
 }
 
 func parseSwitchboard(f *file) error {
 	name := filepath.Base(f.name)
-	for n, line := range f.lines.filled() {
-		cells, r := switchboardCells(line), row{conversation: strings.TrimSuffix(name, filepath.Ext(name)), line: n}
-		var err error
-		switch {
-		case isBlank(cells):
-		case len(cells) < 3 || isBlank(cells[1:]) || !isBlank(cells[3:]):
-			err = f.reject(&r, errors.New("the line is not speaker|text|tag; a table needs a header"))
-		default:
-			r.Speaker, r.Text, r.Label = cells[0], cells[1], cells[2]
-			err = f.add(&r)
-		}
-		if err != nil {
+	conversation := strings.TrimSuffix(name, filepath.Ext(name))
+	for l := range f.lines.filled() {
+		if err := f.addSwitchboardLine(l, conversation); err != nil {
 			return err
 		}
 	}
 	return f.lines.err
 }
 
+func (f *file) addSwitchboardLine(l line, conversation string) error {
+	if l.fault != nil {
+		return f.reject(l.number, nil, l.fault)
+	}
+	if strings.Count(l.text, "|") >= MaxColumns {
+		return f.reject(l.number, nil, errTooManyColumns)
+	}
+	cells := switchboardCells(l.text)
+	if allBlank(cells) {
+		return nil
+	}
+	if len(cells) < 3 || allBlank(cells[1:]) || !allBlank(cells[3:]) {
+		return f.reject(l.number, nil, errors.New("the line is not speaker|text|tag; a table needs a header"))
+	}
+	r := row{conversation: conversation, line: l.number}
+	r.Speaker = cells[0]
+	r.Text = cells[1]
+	r.Label = cells[2]
+	return f.addRow(&r)
+}
+
 // switchboardCells takes quotes as plain text, as the corpus has them, unless a
 // spreadsheet has put them around the speaker or the tag.
-func switchboardCells(line string) []string {
-	cells := strings.Split(line, "|")
-	if line[0] == '"' || len(cells) > 2 && strings.HasPrefix(cells[2], `"`) {
-		if unquoted, err := newCSV(strings.NewReader(line), '|').Read(); err == nil {
-			return unquoted
-		}
+func switchboardCells(text string) []string {
+	cells := strings.Split(text, "|")
+	quoted := strings.HasPrefix(cells[0], `"`) || (len(cells) > 2 && strings.HasPrefix(cells[2], `"`))
+	if !quoted {
+		return cells
 	}
-	return cells
+	unquoted, err := newCSVReader(strings.NewReader(text), '|').Read()
+	if err != nil {
+		return cells
+	}
+	return unquoted
 }

@@ -51,26 +51,26 @@ func TestTables(t *testing.T) {
 	assert.Equal(t, "1[|café “ok”|]", brief(got))
 }
 
-func TestAmbiguousTablesNameTheFlag(t *testing.T) {
+func TestAmbiguousTablesNameTheOption(t *testing.T) {
 	refuses(t, dataset.Options{}, map[string]string{
-		"who,said\nAna,secret":                                       "f: its format is not recognised: a table needs a header with a column called text, or --text-column",
-		"\ntext,message\nsecret,b":                                   `f:2: both "text" and "message" could be the text: choose with --text-column`,
-		"Case No,speaker,text\n1,A,secret\n1,B,b\n2,A,c":             `f:4: "Case No" looks as if it names conversations: give --conversation-column "Case No"`,
+		"who,said\nAna,secret":                                       "[Columns.Text=] [Format=transcript]",
+		"\ntext,message\nsecret,b":                                   `f:2: both "text" and "message" could be the text [Columns.Text=]`,
+		"Case No,speaker,text\n1,A,secret\n1,B,b\n2,A,c":             `f:4: "Case No" looks as if it names conversations [Columns.Conversation=Case No] [Columns.Conversation=none]`,
 		"id,text\n1,secret\n1,b\n2,c":                                `f:4: "id" looks as if`,
 		"ticket,speaker,text\n1,A,secret\n,B,b\n,A,c":                `"ticket" looks as if`,
 		"turn,speaker,text\n1,A,secret\n2,B,b\n1,A,c":                "f:4: the turns' numbers start again",
 		"conversation,text\n,secret":                                 "f:2: the row has no conversation",
 		"conversation,text\n1,secret\n1,b\n,c":                       "f:4: the row has no conversation",
 		"conversation,text\n1,secret\n,b\n1,c":                       "f:4: this row names its conversation, and line 3 does not",
-		"time,speaker,text\n01/02/26,A,secret\n02/01/26,B,b":         "f:2: the order of turns depends on whether dates have the day or the month first: give --dates",
+		"time,speaker,text\n01/02/26,A,secret\n02/01/26,B,b":         "f:2: the order of turns depends on whether dates have the day or the month first [Dates=dmy] [Dates=mdy]",
 		"time,speaker,text\n13/01/26,A,secret\n01/13/26,B,b":         "f:3: the date does not have its day and month in the order",
-		"time,speaker,text\nyesterday,A,secret":                      "--time-column",
+		"time,speaker,text\nyesterday,A,secret":                      "[Columns.Time=] [Columns.Time=none]",
 		"text,label\na, secret,joy":                                  "f:2: the row has 3 cells and the header 2",
 		"text,label\n\n\"secret,joy\nb,joy\n":                        "f:3: a quote that opens here is not closed properly by line 4",
 		meldHeader + "1,,A,,,0,0\n2,,A,,,0,1\n3,secret,A,,,0,0\n":    "conversation 0 has utterance 0 twice",
 		"text\n" + strings.Repeat("secret", erc.MaxUtteranceBytes/5): "f:2: erc: input too large",
 	})
-	refuses(t, dataset.Options{Columns: dataset.Columns{Speaker: "who"}}, map[string]string{"text,a\nsecret,b": `f:1: there is no column "who" for --speaker-column`})
+	refuses(t, dataset.Options{Columns: dataset.Columns{Speaker: "who"}}, map[string]string{"text,a\nsecret,b": `f:1: there is no column "who" for the speaker [Columns.Speaker=]`})
 	refuses(t, dataset.Options{Encoding: "klingon"}, map[string]string{"secret": "unknown encoding"})
 }
 
@@ -145,8 +145,8 @@ func TestWorkbooks(t *testing.T) {
 		return data.String()
 	}
 	refuses(t, dataset.Options{}, map[string]string{
-		two:                                      "choose one with --sheet",
-		workbook(t, nil):                         "--text-column",
+		two:                                      "all have a text column [Sheet=]",
+		workbook(t, nil):                         "[Columns.Text=]",
 		archive("_chat.txt", 0):                  "unpack it",
 		archive("xl/worksheets/sheet1.xml", 1e9): "input too large: it unpacks to more than",
 	})

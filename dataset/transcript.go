@@ -1,64 +1,20 @@
 package dataset
 
 import (
-	"cmp"
+	"fmt"
 	"regexp"
 	"strings"
-	"unicode"
 
 	"github.com/erc/erc"
 )
 
-// The parts of a line. A chat export's date and time may be in any language and script.
-const (
-	gap      = `[\s\pZ\p{Cf}]`
-	clock    = `\p{Nd}{1,3}:\p{Nd}{2}(?::\p{Nd}{2})?(?:[.,]\p{Nd}{1,3})?(?:` + gap + `?[AaPp]\.?` + gap + `?[Mm]\b\.?)?`
-	day      = `\p{Nd}{1,4}\p{Cf}?[./\-年년]` + gap + `?\p{Nd}{1,2}\p{Cf}?[./\-月월]` + gap + `?\p{Nd}{1,4}`
-	dayClock = day + `[^\p{Nd}\]]{1,24}\p{Nd}{1,2}(?:[:.]|` + gap + `h` + gap + `)\p{Nd}{2}(?:[:.]\p{Nd}{2})?[^\p{Nd}\]:–-]{0,24}?`
-	colon    = gap + `?(?::(?:[\s\pZ]|$)|：)`
-	word     = `[^\s\pZ:：,;|!?"]`
-)
+func isTranscript(_ *file, head []string) bool { return startsTurn(head[0]) || titleLines(head) > 0 }
 
-var (
-	// spoken matches a name of up to four words and its colon. A time or a web address has no
-	// space after its colon, and a sentence that leads up to one is mostly longer.
-	spoken = regexp.MustCompile(`^\p{Cf}*([\pL\pN@#]` + word + `*(?:\pZ` + word + `+){0,3})` + colon)
-	// named is spoken for a line that is known to start a message, where a name can be almost anything.
-	named = regexp.MustCompile(`^([^:："“„«]{1,80}?)` + colon)
-
-	// stamps match the start of a line with a time. One file uses one of them.
-	stamps = []*regexp.Regexp{
-		regexp.MustCompile(`^\p{Cf}*\[(?P<when>` + dayClock + `|` + clock + `,?` + gap + day + `)\]` + gap + `*`),           // WhatsApp on iOS
-		regexp.MustCompile(`^\p{Cf}*(?P<when>` + dayClock + `)` + gap + `[-–]` + gap),                                       // on Android
-		regexp.MustCompile(`^[\[(]?(?P<when>(?:` + day + `[T, ]+)?` + clock + `Z?)[\])]?` + gap + `+(?:[-–|]` + gap + `)?`), // [00:01] Ana: Hi
-		regexp.MustCompile(`^(?P<name>[^:：]{1,80}?)` + gap + `*[\[(](?P<when>` + clock + `)[\])]:?(?:` + gap + `|$)`),       // Ana (00:01): Hi
-		regexp.MustCompile(`^(?P<name>[^:：]{1,80}?)(?:\t|  )` + gap + `*(?P<when>` + clock + `)$`),                          // Ana  0:01, above the text
-	}
-
-	// iOS starts what the app itself wrote with a left-to-right mark; Android's words are in each language.
-	notice = regexp.MustCompile(`^(?:\x{200e}.*|<[\pL\pM]+(?: [\pL\pM]+){0,4}>|null|This message was deleted\.?|You deleted this message\.?|` +
-		`Se eliminó este mensaje\.?|Diese Nachricht wurde gelöscht\.?|Ce message a été supprimé\.?|Mensagem apagada|\S+\.\w{2,4} \([\pL ]+\))$`)
-	appended = regexp.MustCompile(`\s*(?:\x{200e}<[^<>]*>|<This message was edited>|\x{200e}\pL+ omitted)$`)
-)
-
-const whatsAppStamps = 2 // the first of stamps
-
-func stampOf(line string) int {
-	for i, stamp := range stamps {
-		if stamp.MatchString(line) {
-			return i
-		}
-	}
-	return -1
-}
-
-func startsTurn(line string) bool { return stampOf(line) >= 0 || spoken.MatchString(line) }
-
-// title returns how many of a file's first lines come before its turns: those above a chat
-// export's first stamp, or one above two turns.
-func title(head []string) int {
-	for i, line := range head[:min(len(head), 4)] {
-		if kind := stampOf(line); kind >= 0 && kind < whatsAppStamps {
+// titleLines returns how many of a file's first lines come before its turns. A chat export
+// may have up to three. Any other transcript may have one, if two turns follow it.
+func titleLines(head []string) int {
+	for i, text := range head[:min(len(head), 4)] {
+		if style := stampStyleOf(text); style != nil && style.whatsApp {
 			return i
 		}
 	}
@@ -68,104 +24,150 @@ func title(head []string) int {
 	return 0
 }
 
-func isTranscript(f *file, first string) bool { return startsTurn(first) || title(f.lines.head()) > 0 }
-
-// A transcriber joins lines into messages. Once a line has had a time, only such lines start one.
-type transcriber struct {
-	*file
-	stamp    *regexp.Regexp
-	whatsApp bool
-	started  bool
-
-	message row
-	text    strings.Builder
-	open    bool
-}
-
 func parseTranscript(f *file) error {
-	t := transcriber{file: f}
-	if f.lines.skip(title(f.lines.head())); f.lines.number > 0 {
+	if title := titleLines(f.lines.head()); title > 0 {
+		f.lines.skip(title)
 		f.warn("all above line %d is taken for a title", f.lines.number+1)
 	}
-	for n, line := range f.lines.all() {
-		if err := t.line(n, line); err != nil {
+	t := transcriptParser{file: f}
+	for l := range f.lines.filled() {
+		if err := t.addLine(l); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(f.lines.err, t.flush())
+	if f.lines.err != nil {
+		return f.lines.err
+	}
+	return t.flush()
 }
 
-func (t *transcriber) line(n int, line string) error {
-	r, text, starts := t.start(line)
-	switch {
-	case starts:
+// A transcriptParser joins lines into messages.
+type transcriptParser struct {
+	*file
+	started bool        // some line has had a name or a time
+	style   *stampStyle // if the first such line had a time; only lines in that style then start a message
+
+	message  row  // the latest, without its text
+	open     bool // the message has yet to be passed on
+	text     strings.Builder
+	tooLong  bool // some of the text was left out
+	lastLine int  // the last line of the text
+}
+
+var errMessageTooLong = fmt.Errorf("%w: a message is longer than %d bytes; split it", erc.ErrTooLarge, erc.MaxUtteranceBytes)
+
+// addLine takes a line that is not blank.
+func (t *transcriptParser) addLine(l line) error {
+	message, text, starts := t.cutStart(l.text)
+	if !starts && t.started && t.open && l.fault == nil {
+		t.continueMessage(l)
+		return nil
+	}
+	if starts {
 		t.started = true
-	case line == "" && !t.open:
-		return nil
-	case t.open && t.started:
-		if t.text.Len() <= erc.MaxUtteranceBytes {
-			t.text.WriteString("\n" + line)
-		}
-		return nil
-	default: // nobody has been named, or a live message has been answered
-		r.Speaker, text = t.message.Speaker, line
+	} else {
+		// Nobody has been named yet, or the message that this line continues has been passed on.
+		message.Speaker = t.message.Speaker
 	}
-	err := t.flush()
-	r.conversation, r.line = "1", n
-	t.message, t.open = r, true
+	if err := t.flush(); err != nil {
+		return err
+	}
+	// Even a bad line may name the speaker of the lines after it.
+	t.message = message
+	if l.fault != nil {
+		return t.reject(l.number, nil, l.fault)
+	}
+	t.message.conversation = "1"
+	t.message.line = l.number
+	t.open = true
 	t.text.WriteString(text)
-	return err
+	t.lastLine = l.number
+	return nil
 }
 
-// start reads the time and the name of a line that starts a message.
-func (t *transcriber) start(line string) (r row, text string, ok bool) {
+// continueMessage adds a line to the open message, with any blank lines that came before it.
+func (t *transcriptParser) continueMessage(l line) {
+	breaks := l.number - t.lastLine
+	if t.text.Len() == 0 {
+		breaks = 0
+	}
+	t.lastLine = l.number
+	if t.text.Len()+breaks+len(l.text) > erc.MaxUtteranceBytes {
+		t.tooLong = true
+		return
+	}
+	t.text.WriteString(strings.Repeat("\n", breaks))
+	t.text.WriteString(l.text)
+}
+
+// cutStart takes the time and the name off a line, and reports whether it starts a message.
+func (t *transcriptParser) cutStart(text string) (message row, rest string, starts bool) {
 	if !t.started {
-		if i := stampOf(line); i >= 0 {
-			t.stamp, t.whatsApp = stamps[i], i < whatsAppStamps
-		}
+		t.style = stampStyleOf(text)
 	}
-	speaker := spoken
-	if t.stamp != nil {
-		m := t.stamp.FindStringSubmatch(line)
-		if m == nil {
-			return r, "", false
-		}
-		if w, known := parseWhen(m[t.stamp.SubexpIndex("when")], false); known {
-			r.when = w
-		}
-		if line, speaker = line[len(m[0]):], named; t.stamp.SubexpIndex("name") > 0 {
-			r.Speaker = tidy(m[t.stamp.SubexpIndex("name")])
-			return r, line, true
-		}
+	if t.style == nil {
+		message.Speaker, rest, starts = cutName(shortName, text)
+		return message, rest, starts
 	}
-	m := speaker.FindStringSubmatch(line)
-	if m != nil {
-		r.Speaker, line = tidy(m[1]), line[len(m[0]):]
+
+	stamp := t.style.pattern
+	match := stamp.FindStringSubmatch(lineStart(text))
+	if match == nil {
+		return row{}, text, false
 	}
-	return r, line, m != nil || t.stamp != nil
+	rest = text[len(match[0]):]
+	if key, ok := parseSortKey(match[stamp.SubexpIndex("when")], false); ok {
+		message.key = key
+	}
+	if name := stamp.SubexpIndex("name"); name >= 0 {
+		message.Speaker = tidyName(match[name])
+	} else {
+		message.Speaker, rest, _ = cutName(anyName, rest)
+	}
+	return message, rest, true
 }
 
-// tidy gives a name plain spaces, and no invisible marks at its ends.
-func tidy(speaker string) string {
-	return strings.Join(strings.Fields(strings.TrimFunc(speaker, func(r rune) bool { return unicode.Is(unicode.Cf, r) })), " ")
-}
-
-func (t *transcriber) flush() error {
-	r := t.message
-	r.Text = strings.TrimSpace(t.text.String())
-	if t.text.Reset(); !t.open {
+// flush passes on the open message, if there is one.
+func (t *transcriptParser) flush() error {
+	if !t.open {
 		return nil
 	}
-	if t.open = false; t.whatsApp {
-		if r.Speaker == "" || notice.MatchString(r.Text) {
+	message := t.message
+	message.Text = strings.TrimSpace(t.text.String())
+	tooLong := t.tooLong
+	t.open = false
+	t.tooLong = false
+	t.text.Reset()
+
+	whatsApp := t.style != nil && t.style.whatsApp
+	t.speakersGuessed = !whatsApp
+	if tooLong {
+		return t.reject(message.line, nil, errMessageTooLong)
+	}
+	if whatsApp {
+		if message.Speaker == "" || whatsAppNotice.MatchString(message.Text) {
 			t.skipped++
 			return nil
 		}
-		if first, caption, _ := strings.Cut(r.Text, "\n"); notice.MatchString(first) {
-			r.Text = caption
-		}
-		r.Text = appended.ReplaceAllString(r.Text, "")
+		message.Text = withoutWhatsAppNotes(message.Text)
 	}
-	t.speakersGuessed = !t.whatsApp
-	return t.add(&r)
+	return t.addRow(&message)
+}
+
+var (
+	// whatsAppNotice matches a message that the app itself wrote. iOS starts those with a
+	// left-to-right mark. Android has only the words, which differ in each language.
+	whatsAppNotice = regexp.MustCompile(`^(?:\x{200e}.*|<[\pL\pM]+(?: [\pL\pM]+){0,4}>|null|This message was deleted\.?|You deleted this message\.?|` +
+		`Se eliminó este mensaje\.?|Diese Nachricht wurde gelöscht\.?|Ce message a été supprimé\.?|Mensagem apagada|\S+\.\w{2,4} \([\pL ]+\))$`)
+	// whatsAppSuffix matches what the app adds to the end of a person's message.
+	whatsAppSuffix = regexp.MustCompile(`\s*(?:\x{200e}<[^<>]*>|<This message was edited>|\x{200e}\pL+ omitted)$`)
+)
+
+// withoutWhatsAppNotes keeps an attachment's caption, and drops what the app wrote around it.
+func withoutWhatsAppNotes(text string) string {
+	first, caption, _ := strings.Cut(text, "\n")
+	if whatsAppNotice.MatchString(first) {
+		text = caption
+	}
+	return whatsAppSuffix.ReplaceAllString(text, "")
 }
