@@ -8,6 +8,8 @@ import (
 	"github.com/erc/erc"
 	"github.com/erc/erc/cmd/erc/internal/project"
 	"github.com/erc/erc/dataset"
+	"github.com/erc/erc/export"
+	"github.com/erc/erc/mplp"
 )
 
 // A usageError is a fault in the command line itself.
@@ -57,6 +59,10 @@ func remedyFor(err error) string {
 		return "train again with a lower --rate"
 	case errors.Is(err, erc.ErrNotLabels):
 		return "name the right column with --label-column"
+	case errors.Is(err, export.ErrNoNetwork):
+		return "leave out --int8 and --onnx"
+	case errors.Is(err, mplp.ErrNoText):
+		return "export it again with --keep-text"
 	case errors.Is(err, project.ErrLabels):
 		return "choose another column with --label-column, or give --label-column none"
 	default:
