@@ -7,7 +7,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
 	"os"
 
@@ -16,8 +15,8 @@ import (
 
 // The file's header says what it is, in SQLite's application_id and user_version.
 const (
-	application = "ercp"
-	Format      = 1 // the newest that this release opens
+	applicationID = "ercp"
+	Format        = 1 // the newest that this release opens
 )
 
 //go:embed schema.sql
@@ -30,13 +29,15 @@ const pragmas = "?mode=rw&_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=
 
 // Open opens a project, or makes one that only its owner can read if the file is absent or empty.
 func Open(path string) (*Project, error) {
-	if f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err == nil {
-		_ = f.Close() // nothing was written
-	} else if !errors.Is(err, os.ErrExist) {
+	if err := createPrivate(path); err != nil {
 		return nil, err
 	}
-	if err := check(path); err != nil {
+	format, err := readFormat(path)
+	if err != nil {
 		return nil, err
+	}
+	if format > Format {
+		return nil, fmt.Errorf("%s is a project of format %d, and this erc knows format %d: upgrade erc", path, format, Format)
 	}
 	db, err := sql.Open("sqlite", "file:"+url.PathEscape(path)+pragmas)
 	if err != nil {
@@ -44,19 +45,29 @@ func Open(path string) (*Project, error) {
 	}
 	db.SetMaxOpenConns(1)
 	p := &Project{db: db}
-	if err = p.create(); err == nil {
-		err = p.Refresh()
-	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), db.Close())
+	if err := p.initialise(); err != nil {
+		_ = db.Close() // the first error says why
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return p, nil
 }
 
-// Is reports whether path is a project, of any version.
+// createPrivate makes an empty file, unless there is one. SQLite would let others read it.
+func createPrivate(path string) error {
+	f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if errors.Is(err, os.ErrExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return f.Close()
+}
+
+// Is reports whether path is a project, of any format.
 func Is(path string) bool {
-	version, _ := version(path)
-	return version > 0
+	format, err := readFormat(path)
+	return err == nil && format > 0
 }
 
 // Read returns a project's conversations, labelled with a person's tags alone.
@@ -65,48 +76,68 @@ func Read(path string) ([]erc.Conversation, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.state.Corpus(), p.Close()
+	defer p.Close()
+	return p.state.Corpus(), nil
 }
 
-// version reads the header without SQLite, which may write to a database that it opens.
-func version(path string) (uint32, error) {
+// sqliteHeader is the start of a database file.
+type sqliteHeader struct {
+	Magic         [16]byte
+	_             [44]byte
+	UserVersion   uint32
+	_             [4]byte
+	ApplicationID [4]byte
+	_             [28]byte
+}
+
+// readFormat returns 0 for an empty file. It does not use SQLite, which may write to a
+// database that it opens.
+func readFormat(path string) (uint32, error) {
 	info, err := os.Stat(path)
-	if err != nil || info.Mode().IsRegular() && info.Size() == 0 {
+	if err != nil {
 		return 0, err
 	}
-	var header [100]byte
-	if info.Mode().IsRegular() && info.Size() >= int64(len(header)) {
-		f, err := os.Open(path)
-		if err != nil {
-			return 0, err
-		}
-		defer f.Close()
-		if _, err := io.ReadFull(f, header[:]); err != nil {
-			return 0, err
-		}
+	if info.Mode().IsRegular() && info.Size() == 0 {
+		return 0, nil
 	}
-	if string(header[:16]) != "SQLite format 3\x00" || string(header[68:72]) != application {
-		return 0, fmt.Errorf("%s is not an erc project: name a new file, and import your text into that", path)
+	notProject := fmt.Errorf("%s is not an erc project: name a new file, and import your text into that", path)
+	var header sqliteHeader
+	if !info.Mode().IsRegular() || info.Size() < int64(binary.Size(header)) {
+		return 0, notProject
 	}
-	return binary.BigEndian.Uint32(header[60:]), nil
+	f, err := os.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer f.Close()
+	if err := binary.Read(f, binary.BigEndian, &header); err != nil {
+		return 0, err
+	}
+	if string(header.Magic[:]) != "SQLite format 3\x00" || string(header.ApplicationID[:]) != applicationID {
+		return 0, notProject
+	}
+	return header.UserVersion, nil
 }
 
-func check(path string) error {
-	found, err := version(path)
-	if found > Format {
-		return fmt.Errorf("%s is a project of format %d, and this erc knows format %d: upgrade erc", path, found, Format)
-	}
-	return err
-}
-
-// create fills a database that has nothing in it.
-func (p *Project) create() error {
+// initialise gives an empty database its tables, and reads the first state.
+func (p *Project) initialise() error {
 	var tables int
-	if err := p.db.QueryRow("SELECT count(*) FROM sqlite_schema").Scan(&tables); err != nil || tables > 0 {
+	if err := p.db.QueryRow("SELECT count(*) FROM sqlite_schema").Scan(&tables); err != nil {
 		return err
 	}
-	return p.transact(nil, func(tx *batch) {
-		tx.exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d;\n%s", binary.BigEndian.Uint32([]byte(application)), Format, schema))
-		tx.exec("INSERT INTO project VALUES (1, ?, '')", rand.Text())
-	})
+	if tables == 0 {
+		if err := p.transact(nil, createTables); err != nil {
+			return err
+		}
+	}
+	return p.Refresh()
+}
+
+func createTables(tx *transaction) error {
+	id := binary.BigEndian.Uint32([]byte(applicationID))
+	if err := tx.exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d;\n%s", id, Format, schema)); err != nil {
+		return err
+	}
+	secret := rand.Text()
+	return tx.exec("INSERT INTO project (revision, secret, method) VALUES (1, ?, '')", secret)
 }

@@ -140,7 +140,8 @@ func TestAFailedImportChangesNothing(t *testing.T) {
 		turns = append(turns, fmt.Sprint("text/label", i))
 	}
 	_, err := p.Import(file("good.csv", chat("c", "five/fear")), file("bad.csv", chat("d", turns...)))
-	require.ErrorContains(t, err, "that would make 202 tags, where the limit is 200; choose another column with --label-column")
+	require.ErrorIs(t, err, project.ErrLabels)
+	require.ErrorContains(t, err, "that would make 202 tags, where the limit is 200")
 	_, err = p.Import(file("big.csv", erc.Conversation{Utterances: make([]erc.Utterance, project.MaxTurns)}))
 	require.ErrorIs(t, err, erc.ErrTooLarge)
 	assert.Equal(t, before, read(t, path))

@@ -8,7 +8,7 @@ import (
 	"slices"
 )
 
-// keptSteps is how many can be undone.
+// keptSteps is how many steps can be undone.
 const keptSteps = 1000
 
 // A Change takes a turn's mark, or a tag, from one value to another. The zero value is absence.
@@ -41,78 +41,117 @@ func (p *Project) Mark(changes ...Change[Mark]) error {
 	if len(changes) == 0 {
 		return nil
 	}
-	name := "tag as " + s.Tag(changes[0].To.Tag).Name
-	if changes[0].To.Accepted {
+	var name string
+	switch first := changes[0].To; {
+	case first.Accepted:
 		name = fmt.Sprintf("accept suggestions (%d)", len(changes))
-	} else if changes[0].To.Tag == 0 {
+	case first.Tag == 0:
 		name = "clear a tag"
+	default:
+		name = "tag as " + s.Tag(first.Tag).Name
 	}
 	return p.do(name, step{Marks: changes})
 }
 
+// do takes a new step, after which there is nothing to redo.
 func (p *Project) do(name string, st step) error {
-	changes, _ := json.Marshal(st) // numbers and strings cannot fail
-	return p.apply(st, func(tx *batch) {
-		tx.exec("DELETE FROM steps WHERE undone = 1")
-		tx.exec("INSERT INTO steps (name, changes) VALUES (?, ?)", name, string(changes))
-		tx.exec("DELETE FROM steps WHERE id <= (SELECT id FROM steps ORDER BY id DESC LIMIT 1 OFFSET ?)", keptSteps)
+	encoded, err := json.Marshal(st)
+	if err != nil {
+		return err
+	}
+	return p.apply(st, func(tx *transaction) error {
+		if err := tx.exec("DELETE FROM steps WHERE undone = 1"); err != nil {
+			return err
+		}
+		if err := tx.exec("INSERT INTO steps (name, changes) VALUES (?, ?)", name, string(encoded)); err != nil {
+			return err
+		}
+		return tx.exec("DELETE FROM steps WHERE id <= (SELECT id FROM steps ORDER BY id DESC LIMIT 1 OFFSET ?)", keptSteps)
 	})
 }
 
 // Undo takes back the last step, which the caller names to show that it has seen it. It
 // returns the id of the turn that changed, if there was just one.
-func (p *Project) Undo(id int64) (turn int64, _ error) { return p.replay(id, p.state.Undo, true) }
+func (p *Project) Undo(stepID int64) (turnID int64, err error) {
+	return p.replay(stepID, p.state.Undo, true)
+}
 
 // Redo is the reverse of Undo.
-func (p *Project) Redo(id int64) (turn int64, _ error) { return p.replay(id, p.state.Redo, false) }
+func (p *Project) Redo(stepID int64) (turnID int64, err error) {
+	return p.replay(stepID, p.state.Redo, false)
+}
 
-func (p *Project) replay(id int64, next StepName, undo bool) (turn int64, _ error) {
+func (p *Project) replay(stepID int64, next StepName, undo bool) (turnID int64, err error) {
 	if next.ID == 0 {
 		return 0, errors.New("there is no step to take")
-	} else if id != next.ID {
+	}
+	if stepID != next.ID {
 		return 0, fmt.Errorf("%w, so the next step is now %q", ErrConflict, next.Name)
 	}
-	var changes []byte
-	var st step
-	if err := errors.Join(p.db.QueryRow("SELECT changes FROM steps WHERE id = ?", id).Scan(&changes), json.Unmarshal(changes, &st)); err != nil {
-		return 0, fmt.Errorf("%w: %w", ErrStorage, err)
+	st, err := p.readStep(stepID)
+	if err != nil {
+		return 0, storageError(err)
 	}
+	// Some of its turns may have been deleted since.
 	st.Marks = slices.DeleteFunc(st.Marks, func(c Change[Mark]) bool {
 		_, found := p.state.Find(c.ID)
 		return !found
 	})
 	if undo {
-		reverse(st.Tags)
-		reverse(st.Marks)
+		invert(st.Tags)
+		invert(st.Marks)
 	}
-	if len(st.Marks) == 1 {
-		turn = st.Marks[0].ID
+	err = p.apply(st, func(tx *transaction) error {
+		return tx.exec("UPDATE steps SET undone = ? WHERE id = ?", undo, stepID)
+	})
+	if err != nil {
+		return 0, err
 	}
-	return turn, p.apply(st, func(tx *batch) { tx.exec("UPDATE steps SET undone = ? WHERE id = ?", undo, id) })
+	if len(st.Marks) != 1 {
+		return 0, nil
+	}
+	return st.Marks[0].ID, nil
 }
 
-func reverse[T comparable](changes []Change[T]) {
+func (p *Project) readStep(id int64) (step, error) {
+	var encoded []byte
+	if err := p.db.QueryRow("SELECT changes FROM steps WHERE id = ?", id).Scan(&encoded); err != nil {
+		return step{}, err
+	}
+	var st step
+	err := json.Unmarshal(encoded, &st)
+	return st, err
+}
+
+func invert[T comparable](changes []Change[T]) {
 	for i, c := range changes {
-		changes[i].From, changes[i].To = c.To, c.From
+		changes[i] = Change[T]{ID: c.ID, From: c.To, To: c.From}
 	}
 }
 
-func (p *Project) apply(st step, record func(*batch)) error {
+// apply makes a step's changes, and updates the history in the same transaction.
+func (p *Project) apply(st step, updateHistory func(*transaction) error) error {
 	next, err := p.state.after(st)
 	if err != nil {
 		return err
 	}
-	return p.change(func(tx *batch) *State {
-		tx.write(st)
-		record(tx)
-		return next
+	return p.change(func(tx *transaction) (*State, error) {
+		if err := tx.writeStep(st); err != nil {
+			return nil, err
+		}
+		if err := updateHistory(tx); err != nil {
+			return nil, err
+		}
+		return next, nil
 	})
 }
 
 // after returns the state that a step leads to, if it starts from this one and breaks no rule.
 func (s *State) after(st step) (*State, error) {
 	next := *s
-	next.Tags, next.Marks, next.Uses = slices.Clone(s.Tags), slices.Clone(s.Marks), maps.Clone(s.Uses)
+	next.Tags = slices.Clone(s.Tags)
+	next.Marks = slices.Clone(s.Marks)
+	next.Uses = maps.Clone(s.Uses)
 	for _, c := range st.Tags {
 		if err := next.changeTag(c); err != nil {
 			return nil, err
@@ -120,7 +159,7 @@ func (s *State) after(st step) (*State, error) {
 	}
 	for _, c := range st.Marks {
 		turn, found := s.Find(c.ID)
-		if !found || next.Marks[turn] != c.From || next.Tag(c.To.Tag).ID != c.To.Tag {
+		if !found || next.Marks[turn] != c.From || !next.hasTagOrNone(c.To.Tag) {
 			return nil, ErrConflict
 		}
 		next.Marks[turn] = c.To
@@ -128,25 +167,41 @@ func (s *State) after(st step) (*State, error) {
 		next.Uses[c.To]++
 	}
 	for _, c := range st.Tags {
-		if c.To.ID == 0 && next.Uses[Mark{Tag: c.ID}]+next.Uses[Mark{c.ID, true}] > 0 {
+		removed := c.To.ID == 0
+		uses := next.Uses[Mark{Tag: c.ID}] + next.Uses[Mark{Tag: c.ID, Accepted: true}]
+		if removed && uses > 0 {
 			return nil, fmt.Errorf("text that was imported since then has the tag %q", c.From.Name)
 		}
 	}
-	return &next, checkTags(next.Tags)
+	if err := checkTags(next.Tags); err != nil {
+		return nil, err
+	}
+	return &next, nil
 }
 
-func (b *batch) write(st step) {
+// writeStep adds tags first and removes them last, so that no turn ever has a missing tag.
+func (t *transaction) writeStep(st step) error {
 	for _, c := range st.Tags {
-		if t := c.To; t.ID != 0 {
-			b.exec("INSERT INTO tags VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET name = ?2, colour = ?3, key = ?4", t.ID, t.Name, t.Colour, t.Key)
+		if c.To.ID == 0 {
+			continue
+		}
+		const upsert = "INSERT INTO tags VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET name = ?2, colour = ?3, key = ?4"
+		if err := t.exec(upsert, c.To.ID, c.To.Name, c.To.Colour, c.To.Key); err != nil {
+			return err
 		}
 	}
 	for _, c := range st.Marks {
-		b.exec("UPDATE utterances SET tag = nullif(?, 0), accepted = ? WHERE id = ?", c.To.Tag, c.To.Accepted, c.ID)
-	}
-	for _, c := range st.Tags {
-		if c.To.ID == 0 {
-			b.exec("DELETE FROM tags WHERE id = ?", c.ID)
+		if err := t.exec("UPDATE utterances SET tag = nullif(?, 0), accepted = ? WHERE id = ?", c.To.Tag, c.To.Accepted, c.ID); err != nil {
+			return err
 		}
 	}
+	for _, c := range st.Tags {
+		if c.To.ID != 0 {
+			continue
+		}
+		if err := t.exec("DELETE FROM tags WHERE id = ?", c.ID); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -25,33 +25,47 @@ type Tag struct {
 	Key    string `json:"key"`    // a letter or a digit, or empty
 }
 
-func (s *State) place(id int64) (int, bool) {
+func (s *State) tagIndex(id int64) (int, bool) {
 	return slices.BinarySearchFunc(s.Tags, id, func(t Tag, id int64) int { return cmp.Compare(t.ID, id) })
 }
 
-// Tag returns the one with an id, or the zero value.
+// Tag returns the tag with an id, or the zero value.
 func (s *State) Tag(id int64) Tag {
-	if i, found := s.place(id); found {
+	if i, found := s.tagIndex(id); found {
 		return s.Tags[i]
 	}
 	return Tag{}
 }
 
-// Named returns a way to find a tag's id by its name in any letter case. It gives 0 for none.
-func (s *State) Named() func(name string) int64 {
-	ids := map[string]int64{}
+func (s *State) hasTagOrNone(id int64) bool {
+	_, found := s.tagIndex(id)
+	return found || id == 0
+}
+
+// TagIDs finds tags by name.
+type TagIDs map[string]int64
+
+// Of returns the id of the tag with a name, in any letter case, or 0.
+func (ids TagIDs) Of(name string) int64 { return ids[strings.ToLower(name)] }
+
+// TagIDs indexes the state's tags.
+func (s *State) TagIDs() TagIDs {
+	ids := TagIDs{}
 	for _, t := range s.Tags {
 		ids[strings.ToLower(t.Name)] = t.ID
 	}
-	return func(name string) int64 { return ids[strings.ToLower(name)] }
+	return ids
 }
 
-func tidy(name string) string { return norm.NFC.String(strings.TrimSpace(name)) }
+func normaliseName(name string) string { return norm.NFC.String(strings.TrimSpace(name)) }
 
 // AddTags gives each name a colour and a free key.
 func (p *Project) AddTags(names ...string) error {
-	st, err := p.state.adding(names)
-	if err != nil || len(names) == 0 {
+	if len(names) == 0 {
+		return nil
+	}
+	st, err := p.state.stepAdding(names)
+	if err != nil {
 		return err
 	}
 	return p.do("add "+strings.Join(names, ", "), st)
@@ -59,35 +73,43 @@ func (p *Project) AddTags(names ...string) error {
 
 // EditTag changes a tag's name, colour or key.
 func (p *Project) EditTag(from, to Tag) error {
-	if to.ID, to.Name = from.ID, tidy(to.Name); from.ID == 0 {
+	if from.ID == 0 {
 		return errors.New("there is no such tag")
 	}
-	return p.do("edit "+from.Name, step{Tags: []Change[Tag]{{from.ID, from, to}}})
+	to.ID = from.ID
+	to.Name = normaliseName(to.Name)
+	return p.do("edit "+from.Name, step{Tags: []Change[Tag]{{ID: from.ID, From: from, To: to}}})
 }
 
-// RemoveTag gives a tag's turns to its heir, or leaves them untagged if that is 0.
-func (p *Project) RemoveTag(id, heir int64) error {
+// RemoveTag gives a tag's turns the tag mergeInto, or leaves them untagged if that is 0.
+func (p *Project) RemoveTag(id, mergeInto int64) error {
 	s := p.state
-	if s.Tag(id).ID == 0 || s.Tag(heir).ID != heir || id == heir {
+	removed := s.Tag(id)
+	if removed.ID == 0 || !s.hasTagOrNone(mergeInto) || id == mergeInto {
 		return ErrConflict
 	}
-	st, name := step{Tags: []Change[Tag]{{ID: id, From: s.Tag(id)}}}, "remove "+s.Tag(id).Name
-	for turn, m := range s.Marks {
-		if m.Tag == id {
-			st.Marks = append(st.Marks, Change[Mark]{s.IDs[turn], m, Mark{heir, m.Accepted && heir != 0}})
+	st := step{Tags: []Change[Tag]{{ID: id, From: removed}}}
+	for turn, mark := range s.Marks {
+		if mark.Tag != id {
+			continue
 		}
+		c := Change[Mark]{ID: s.IDs[turn], From: mark}
+		if mergeInto != 0 {
+			c.To = Mark{Tag: mergeInto, Accepted: mark.Accepted}
+		}
+		st.Marks = append(st.Marks, c)
 	}
-	if heir != 0 {
-		name = fmt.Sprintf("merge %s into %s", s.Tag(id).Name, s.Tag(heir).Name)
+	if mergeInto == 0 {
+		return p.do("remove "+removed.Name, st)
 	}
-	return p.do(name, st)
+	return p.do(fmt.Sprintf("merge %s into %s", removed.Name, s.Tag(mergeInto).Name), st)
 }
 
 func (s *State) changeTag(c Change[Tag]) error {
 	if s.Tag(c.ID) != c.From {
 		return ErrConflict
 	}
-	i, found := s.place(c.ID)
+	i, found := s.tagIndex(c.ID)
 	if found {
 		s.Tags = slices.Delete(s.Tags, i, i+1)
 	}
@@ -103,7 +125,8 @@ var (
 )
 
 func checkTags(tags []Tag) error {
-	names, keys := map[string]bool{}, map[string]string{}
+	names := map[string]bool{}
+	keys := map[string]string{} // the name of the tag that has each key
 	for _, t := range tags {
 		switch {
 		case t.Name == "" || utf8.RuneCountInString(t.Name) > maxNameLength:
@@ -117,39 +140,52 @@ func checkTags(tags []Tag) error {
 		case t.Key != "" && keys[t.Key] != "":
 			return fmt.Errorf("%q and %q cannot both have the key %s", keys[t.Key], t.Name, t.Key)
 		}
-		names[strings.ToLower(t.Name)], keys[t.Key] = true, t.Name
+		names[strings.ToLower(t.Name)] = true
+		keys[t.Key] = t.Name
 	}
 	return nil
 }
 
-// colours show on light and on dark. The first seven are the emotions'.
+// These colours show on light and on dark. The first seven belong to the emotions, in order.
 var (
 	colours  = strings.Fields("#8b93a0 #e0533a #1fa874 #3d86dc #d99a1c #ad62cf #8f9a2b #e0609f #1aa5b3 #b5763c #6f72e0 #5fa83a")
 	emotions = strings.Fields("neutral anger joy sadness surprise fear disgust")
 )
 
-func (s *State) adding(names []string) (st step, _ error) {
+// stepAdding returns a step that adds a tag for each name.
+func (s *State) stepAdding(names []string) (step, error) {
 	if total := len(s.Tags) + len(names); total > maxTags {
-		return st, fmt.Errorf("that would make %d tags, where the limit is %d", total, maxTags)
+		return step{}, fmt.Errorf("that would make %d tags, where the limit is %d", total, maxTags)
 	}
-	taken := map[rune]bool{}
+	takenKeys := map[string]bool{}
 	for _, t := range s.Tags {
-		key, _ := utf8.DecodeRuneInString(t.Key)
-		taken[key] = true
+		takenKeys[t.Key] = true
 	}
+	var st step
 	for i, name := range names {
-		t := Tag{ID: s.lastTag + 1 + int64(i), Name: tidy(name)}
-		lower := strings.ToLower(t.Name)
-		if t.Colour = colours[int(t.ID)%len(colours)]; slices.Contains(emotions, lower) {
-			t.Colour = colours[slices.Index(emotions, lower)]
-		}
-		for _, key := range lower + "1234567890abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" {
-			if key < utf8.RuneSelf && !taken[key] && validKey.MatchString(string(key)) {
-				t.Key, taken[key] = string(key), true
-				break
-			}
-		}
+		t := Tag{ID: s.lastTagID + 1 + int64(i), Name: normaliseName(name)}
+		t.Colour = defaultColour(t)
+		t.Key = freeKey(t.Name, takenKeys)
+		takenKeys[t.Key] = true
 		st.Tags = append(st.Tags, Change[Tag]{ID: t.ID, To: t})
 	}
 	return st, nil
+}
+
+func defaultColour(t Tag) string {
+	if i := slices.Index(emotions, strings.ToLower(t.Name)); i >= 0 {
+		return colours[i]
+	}
+	return colours[int(t.ID)%len(colours)]
+}
+
+// freeKey prefers a letter of the name. It is empty once every key is taken.
+func freeKey(name string, taken map[string]bool) string {
+	const allKeys = "1234567890abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	for _, r := range strings.ToLower(name) + allKeys {
+		if strings.ContainsRune(allKeys, r) && !taken[string(r)] {
+			return string(r)
+		}
+	}
+	return ""
 }
