@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -10,15 +9,19 @@ import (
 	"github.com/erc/erc/cmd/erc/internal/project"
 )
 
-// An offer is the suggestions above a threshold, and how many of them should be wrong.
+// An offer is the suggestions above a threshold, and how many of them are likely to be wrong.
 type offer struct {
-	ID    string  `json:"id"`
-	Count int     `json:"count"`
-	Error float64 `json:"error"` // the worse of two shares: by the confidences, and by the tested tags
+	ID    string `json:"id"`
+	Count int    `json:"count"`
 
-	Claimed float64 `json:"claimed"` // the first of those
-	Tested  int     `json:"tested"`  // a person's tags on which the model was as confident, without having learnt them
-	Wrong   int     `json:"wrong"`
+	// Error is the expected fraction of wrong suggestions. It is the worse of two estimates.
+	Error float64 `json:"error"`
+	// Claimed is the estimate from the model's own confidences.
+	Claimed float64 `json:"claimed"`
+	// The other comes from a person's tags that the model had not learnt. Tested counts those
+	// on which it was as confident, and Wrong its mistakes among them.
+	Tested int `json:"tested"`
+	Wrong  int `json:"wrong"`
 
 	changes []project.Change[project.Mark]
 }
@@ -28,38 +31,61 @@ type threshold struct {
 }
 
 func (w *Workspace) makeOffer(ctx context.Context, least threshold) (*offer, error) {
-	o := &offer{ID: rand.Text()}
-	return o, w.with(func() error {
-		c, err := w.check(ctx)
-		if err := cmp.Or(err, w.settle(ctx)); err != nil {
-			return err
+	return locked(w, func() (*offer, error) {
+		v, err := w.validate(ctx)
+		if err != nil {
+			return nil, err
 		}
-		s, named := w.state, w.state.Named()
-		for turn, opinion := range w.scores {
-			if s.Marks[turn].Tag != 0 || opinion.confidence < least.Confidence || named(opinion.label) == 0 {
-				continue
-			}
-			o.changes = append(o.changes, project.Change[project.Mark]{ID: s.IDs[turn], To: project.Mark{Tag: named(opinion.label), Accepted: true}})
-			o.Claimed += float64(1 - opinion.confidence)
+		if err := w.waitForScores(ctx); err != nil {
+			return nil, err
 		}
-		tested := slices.DeleteFunc(slices.Clone(c.verdicts), func(v verdict) bool { return v.confidence < least.Confidence || named(v.label) == 0 })
-		o.Count, o.Tested, o.Wrong = len(o.changes), len(tested), len(tested)-countRight(tested)
-		o.Claimed /= float64(max(1, o.Count))
-		// One more right and one more wrong keep a few tests from promising much.
-		o.Error, w.offer = max(o.Claimed, float64(o.Wrong+1)/float64(o.Tested+2)), o
-		return nil
+		w.lastOffer = newOffer(w.state, w.scores, v.verdicts, least)
+		return w.lastOffer, nil
 	})
+}
+
+func newOffer(s *project.State, scores []score, verdicts []verdict, least threshold) *offer {
+	tagIDs := s.TagIDs()
+	qualifies := func(scored score) bool {
+		return scored.confidence >= least.Confidence && tagIDs.Of(scored.label) != 0
+	}
+	o := &offer{ID: rand.Text()}
+	claimedWrong := 0.0
+	for turn, scored := range scores {
+		if s.Marks[turn].Tag != 0 || !qualifies(scored) {
+			continue
+		}
+		mark := project.Mark{Tag: tagIDs.Of(scored.label), Accepted: true}
+		o.changes = append(o.changes, project.Change[project.Mark]{ID: s.IDs[turn], To: mark})
+		claimedWrong += float64(1 - scored.confidence)
+	}
+	o.Count = len(o.changes)
+	o.Claimed = claimedWrong / float64(max(1, o.Count))
+
+	for _, v := range verdicts {
+		if !qualifies(v.score) {
+			continue
+		}
+		o.Tested++
+		if !v.right {
+			o.Wrong++
+		}
+	}
+	// Adding one right and one wrong keeps a few tests from promising much.
+	testedError := float64(o.Wrong+1) / float64(o.Tested+2)
+	o.Error = max(o.Claimed, testedError)
+	return o
 }
 
 // accept passes over the turns that have been tagged or deleted since the offer.
 func (w *Workspace) accept(chosen offer) error {
-	if w.offer == nil || w.offer.ID != chosen.ID {
+	if w.lastOffer == nil || w.lastOffer.ID != chosen.ID {
 		return errors.New("those figures are out of date: look at the expected error again")
 	}
-	changes := slices.DeleteFunc(w.offer.changes, func(c project.Change[project.Mark]) bool {
+	changes := slices.DeleteFunc(w.lastOffer.changes, func(c project.Change[project.Mark]) bool {
 		turn, found := w.state.Find(c.ID)
 		return !found || w.state.Marks[turn].Tag != 0
 	})
-	w.offer = nil
+	w.lastOffer = nil
 	return w.project.Mark(changes...)
 }

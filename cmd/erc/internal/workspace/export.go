@@ -8,21 +8,21 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
+	"github.com/erc/erc"
 	"github.com/erc/erc/cmd/erc/internal/project"
 	"github.com/erc/erc/dataset"
-	"github.com/erc/erc/internal/folder"
 	"github.com/erc/erc/ngram"
 )
 
 type corpusExport struct {
-	CSV      bool `json:"csv"`      // and not JSON Lines
-	Accepted bool `json:"accepted"` // those suggestions count as labels too
+	CSV      bool `json:"csv"`      // otherwise JSON Lines
+	Accepted bool `json:"accepted"` // accepted suggestions count as labels too
 }
 
 // A record is an exported turn. Its time has a name that no reader sorts by, since the turns
@@ -40,7 +40,7 @@ type record struct {
 	Confidence   json.Number `json:"confidence,omitempty"`
 }
 
-var columns = strings.Fields("conversation turn id said_at speaker text label accepted suggested confidence")
+var csvHeader = []string{"conversation", "turn", "id", "said_at", "speaker", "text", "label", "accepted", "suggested", "confidence"}
 
 func (r record) cells() []string {
 	cells := []string{r.Conversation, string(r.Turn), r.ID, r.SaidAt, r.Speaker, r.Text, r.Label, r.Accepted, r.Suggested, string(r.Confidence)}
@@ -50,71 +50,129 @@ func (r record) cells() []string {
 	return cells
 }
 
-func (e corpusExport) record(s *project.State, turn int, opinion score) record {
-	c, u, mark := s.Around(turn), s.Utterance(turn), s.Marks[turn]
-	r := record{Conversation: c.Name, Turn: json.Number(strconv.Itoa(1 + turn - c.Start)), ID: u.ID, Speaker: u.Speaker, Text: u.Text, Label: u.Label}
-	if !u.Time.IsZero() {
-		r.SaidAt = u.Time.Format(time.RFC3339Nano)
+func (e corpusExport) record(s *project.State, turn int, scored score) record {
+	c := s.ConversationOf(turn)
+	u := s.Utterance(turn)
+	r := record{
+		Conversation: c.Name,
+		Turn:         json.Number(strconv.Itoa(1 + turn - c.Start)),
+		ID:           u.ID,
+		SaidAt:       project.FormatTime(u.Time),
+		Speaker:      u.Speaker,
+		Text:         u.Text,
+		Label:        u.Label,
 	}
-	if mark.Accepted {
-		if r.Accepted = s.Tag(mark.Tag).Name; e.Accepted {
+	mark := s.Marks[turn]
+	switch {
+	case mark.Accepted:
+		r.Accepted = s.Tag(mark.Tag).Name
+		if e.Accepted {
 			r.Label = r.Accepted
 		}
-	} else if mark.Tag == 0 && opinion.label != "" {
-		r.Suggested, r.Confidence = opinion.label, json.Number(strconv.FormatFloat(float64(opinion.confidence), 'f', 4, 32))
+	case mark.Tag == 0 && scored.label != "":
+		r.Suggested = scored.label
+		r.Confidence = json.Number(strconv.FormatFloat(float64(scored.confidence), 'f', 4, 32))
 	}
 	return r
 }
 
-// exportCorpus returns a way to write the project as it is now.
-func (w *Workspace) exportCorpus(ctx context.Context, e corpusExport) (func(io.Writer) error, error) {
-	var s *project.State
-	var scores []score
-	err := w.with(func() error {
-		err := w.settle(ctx)
-		s, scores = w.state, slices.Clone(w.scores)
-		return err
-	})
-	return func(to io.Writer) error { return e.write(to, s, scores) }, err
+// A snapshot is a project and its scores at one moment, so that writing it needs no lock.
+type snapshot struct {
+	state  *project.State
+	scores []score
 }
 
-func (e corpusExport) write(to io.Writer, s *project.State, scores []score) (err error) {
-	out := bufio.NewWriter(to)
-	table, lines := csv.NewWriter(out), json.NewEncoder(out)
-	write := func(r record) error { return lines.Encode(r) }
-	if lines.SetEscapeHTML(false); e.CSV {
-		_, _ = out.WriteString("\uFEFF") // without which Excel garbles UTF-8; Flush reports an error
-		write, err = func(r record) error { return table.Write(r.cells()) }, table.Write(columns)
+func (w *Workspace) snapshot(ctx context.Context) (snapshot, error) {
+	return locked(w, func() (snapshot, error) {
+		if err := w.waitForScores(ctx); err != nil {
+			return snapshot{}, err
+		}
+		return snapshot{state: w.state, scores: slices.Clone(w.scores)}, nil
+	})
+}
+
+func (w *Workspace) serveCorpus(out http.ResponseWriter, r *http.Request) {
+	var e corpusExport
+	if err := readJSON(out, r, &e); err != nil {
+		writeError(out, err)
+		return
 	}
-	for turn := 0; turn < len(scores) && err == nil; turn++ {
-		err = write(e.record(s, turn, scores[turn]))
+	s, err := w.snapshot(r.Context())
+	if err != nil {
+		writeError(out, err)
+		return
 	}
-	return cmp.Or(err, out.Flush())
+	out.Header().Set("Content-Type", "application/octet-stream")
+	_ = e.write(out, s) // it fails only if the client has gone
+}
+
+func (e corpusExport) write(out io.Writer, s snapshot) error {
+	if e.CSV {
+		return e.writeCSV(out, s)
+	}
+	return e.writeJSONLines(out, s)
+}
+
+func (e corpusExport) writeCSV(out io.Writer, s snapshot) error {
+	const byteOrderMark = "\uFEFF" // without which Excel garbles UTF-8
+	if _, err := io.WriteString(out, byteOrderMark); err != nil {
+		return err
+	}
+	table := csv.NewWriter(out)
+	if err := table.Write(csvHeader); err != nil {
+		return err
+	}
+	for turn, scored := range s.scores {
+		if err := table.Write(e.record(s.state, turn, scored).cells()); err != nil {
+			return err
+		}
+	}
+	table.Flush()
+	return table.Error()
+}
+
+func (e corpusExport) writeJSONLines(out io.Writer, s snapshot) error {
+	buffered := bufio.NewWriter(out)
+	encoder := json.NewEncoder(buffered)
+	encoder.SetEscapeHTML(false)
+	for turn, scored := range s.scores {
+		if err := encoder.Encode(e.record(s.state, turn, scored)); err != nil {
+			return err
+		}
+	}
+	return buffered.Flush()
 }
 
 type modelExport struct {
-	Folder  string `json:"folder"` // from the project's own
+	Folder  string `json:"folder"` // relative to the project's folder
 	Replace bool   `json:"replace"`
 }
 
 // exportModel trains as erc train would on the project, and returns the folder's path.
 func (w *Workspace) exportModel(ctx context.Context, e modelExport) (string, error) {
-	var s *project.State
-	if err := w.with(func() error { s = w.state; return canTrain(s) }); err != nil {
+	s, err := locked(w, func() (*project.State, error) { return w.state, nil })
+	if err != nil {
+		return "", err
+	}
+	if err := checkTrainable(s); err != nil {
 		return "", err
 	}
 	dir := strings.TrimSpace(e.Folder)
 	if dir == "" {
 		return "", errors.New("name the model's folder")
-	} else if !filepath.IsAbs(dir) {
+	}
+	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(filepath.Dir(w.path), dir)
 	}
-	if err := (folder.Target{Dir: dir, Force: e.Replace}).Check(); err != nil {
-		return "", errors.New(strings.NewReplacer("pass --force", "tick the box", "--out", "folder").Replace(err.Error()))
+	if err := erc.CheckSave(dir, e.Replace); err != nil { // before the wait for training
+		return "", err
 	}
 	model, err := w.train(ctx, cmp.Or(s.Method, string(ngram.Linear)), s.Corpus())
 	if err != nil {
 		return "", err
 	}
-	return dir, model.Save(ctx, dir, e.Replace)
+	if err := model.Save(ctx, dir, e.Replace); err != nil {
+		return "", err
+	}
+	return dir, nil
 }

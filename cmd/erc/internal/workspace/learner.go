@@ -13,13 +13,15 @@ import (
 	"github.com/erc/erc/ngram"
 )
 
-// cats is the setting of the CATS tagger, as a method's name.
+// cats names the setting of CATS, an earlier tool for computer-assisted tagging: the naive
+// method on single words and pairs of words.
 const cats = "cats"
 
-func settings(method string) (ngram.Settings, error) {
+func settingsOf(method string) (ngram.Settings, error) {
 	s := ngram.Settings{Method: ngram.Method(method), Seed: 1}
 	if method == cats {
-		s.Method, s.Order = ngram.Naive, 2
+		s.Method = ngram.Naive
+		s.Order = 2
 	}
 	return s, s.Check()
 }
@@ -27,28 +29,34 @@ func settings(method string) (ngram.Settings, error) {
 // A learner is an n-gram model of a person's tags.
 type learner struct {
 	*ngram.Model
-	knows    *project.State
-	patience int // how many more changes it takes before it is trained afresh
+	state       *project.State // the last that it was told of
+	changesLeft int            // how many more tags may change before it is trained afresh
 }
 
 var errTooFew = errors.New("training needs your own examples of at least two tags")
 
-func canTrain(s *project.State) error {
-	first := slices.IndexFunc(s.Marks, project.Mark.Given)
-	if first < 0 || !slices.ContainsFunc(s.Marks, func(m project.Mark) bool { return m.Given() && m != s.Marks[first] }) {
+func checkTrainable(s *project.State) error {
+	tagsGiven := 0
+	for mark, uses := range s.Uses {
+		if mark.Given() && uses > 0 {
+			tagsGiven++
+		}
+	}
+	if tagsGiven < 2 {
 		return errTooFew
 	}
 	return nil
 }
 
-// lessons is the state's corpus without the turns that an n-gram model would not read, which
-// are most of them. turns says which turn each labelled utterance is.
-func lessons(s *project.State) (corpus []erc.Conversation, turns []int) {
+// trainingExamples returns the turns that a person tagged, each after the turn before it,
+// since an n-gram model reads no others. It also returns the index of each tagged turn.
+func trainingExamples(s *project.State) (corpus []erc.Conversation, turns []int) {
 	for _, c := range s.Conversations {
 		var kept []erc.Utterance
 		for turn := c.Start; turn < c.End; turn++ {
 			if s.Marks[turn].Given() {
-				kept, turns = append(kept, s.Utterance(turn)), append(turns, turn)
+				kept = append(kept, s.Utterance(turn))
+				turns = append(turns, turn)
 			} else if turn+1 < c.End && s.Marks[turn+1].Given() {
 				kept = append(kept, s.Turns[turn])
 			}
@@ -60,98 +68,146 @@ func lessons(s *project.State) (corpus []erc.Conversation, turns []int) {
 	return corpus, turns
 }
 
+// train is called without the lock.
 func (w *Workspace) train(ctx context.Context, method string, corpus []erc.Conversation) (*ngram.Model, error) {
-	s, err := settings(method)
+	settings, err := settingsOf(method)
 	if err != nil {
 		return nil, err
 	}
-	w.heavy.Lock()
-	defer w.heavy.Unlock()
-	if countLabelled(corpus...) > 50_000 { // the last such model, and this one's growth, would double the memory
+	w.trainingMu.Lock()
+	defer w.trainingMu.Unlock()
+	const largeCorpus = 50_000
+	if countLabelled(corpus...) > largeCorpus {
+		// Otherwise the last such model, and this one's garbage, would double the memory.
 		runtime.GC()
-		defer debug.SetGCPercent(debug.SetGCPercent(20))
+		usual := debug.SetGCPercent(20)
+		defer debug.SetGCPercent(usual)
 	}
-	return ngram.Train(ctx, s, corpus, nil)
+	return ngram.Train(ctx, settings, corpus, nil)
 }
 
-// retrain is called with the lock, and lets go of it meanwhile.
+// newLearner is called without the lock.
+func (w *Workspace) newLearner(ctx context.Context, s *project.State) (*learner, error) {
+	if err := checkTrainable(s); err != nil {
+		return nil, err
+	}
+	corpus, turns := trainingExamples(s)
+	model, err := w.train(ctx, s.Method, corpus)
+	if err != nil {
+		return nil, err
+	}
+	const percentChanged = 2
+	return &learner{Model: model, state: s, changesLeft: len(turns) * percentChanged / 100}, nil
+}
+
+// training reports whether the background is training, or is about to.
+func (w *Workspace) training() bool { return w.needsTraining && w.state.Method != "" }
+
+// retrain replaces the learner, and lets go of the lock meanwhile.
 func (w *Workspace) retrain(ctx context.Context) {
 	s := w.state
-	l, err := &learner{knows: s}, canTrain(s)
-	if err == nil {
-		w.unlocked(func() {
-			corpus, turns := lessons(s)
-			l.patience = len(turns) / 50
-			l.Model, err = w.train(ctx, s.Method, corpus)
-		})
-	}
+	var trained *learner
+	var err error
+	w.unlocked(func() { trained, err = w.newLearner(ctx, s) })
 	if s.Method != w.state.Method {
 		return
 	}
-	if w.learner, w.problem, w.due = l, "", false; err != nil {
-		w.learner, w.problem, w.due = nil, err.Error(), s != w.state
+	if err != nil {
+		w.learner = nil
+		w.problem = err.Error()
+		w.needsTraining = s != w.state // a change meanwhile may have put it right
 		w.forgetScores()
 		return
 	}
-	w.version++
-	w.teach()
+	w.learner = trained
+	w.problem = ""
+	w.needsTraining = false
+	w.modelVersion++
+	w.updateLearner() // with what was tagged meanwhile
 }
 
-// teach has a counting model follow a few changes at once, and notes when it is time to train.
-func (w *Workspace) teach() {
-	const few = 100
-	l, now := w.learner, w.state
-	if l == nil || l.knows.Text != now.Text {
-		w.due = true
+// updateLearner has a counting method learn a few changed tags at once. It also notes when
+// the learner should be trained afresh.
+func (w *Workspace) updateLearner() {
+	l := w.learner
+	if l == nil || l.state.Text != w.state.Text {
+		w.needsTraining = true
 		return
 	}
-	var changed []int
-	was, sameTags := l.knows, slices.Equal(l.knows.Tags, now.Tags)
-	for turn := 0; turn < len(now.Marks) && len(changed) <= few; turn++ {
-		if (!sameTags || was.Marks[turn] != now.Marks[turn]) && was.Label(turn) != now.Label(turn) {
-			changed = append(changed, turn)
-		}
-	}
-	if len(changed) > few {
-		w.due = true
+	old := l.state
+	tagsEdited := !slices.Equal(old.Tags, w.state.Tags)
+	changed, few := relabelledTurns(old, w.state, tagsEdited)
+	if !few {
+		w.needsTraining = true
 		return
 	}
-	l.knows, l.patience = now, l.patience-len(changed)
-	w.due = w.due || l.patience < 0 || !sameTags && changed != nil
-	if changed != nil && l.Settings().Method != ngram.Linear {
-		for _, turn := range changed {
-			w.due = l.correct(was, turn) != nil || w.due
-		}
-		w.version++
+	l.state = w.state
+	l.changesLeft -= len(changed)
+	if l.changesLeft < 0 || (tagsEdited && len(changed) > 0) {
+		w.needsTraining = true
 	}
+	if len(changed) == 0 || l.Settings().Method == ngram.Linear {
+		return
+	}
+	for _, turn := range changed {
+		if err := l.relearn(old, turn); err != nil {
+			w.needsTraining = true
+		}
+	}
+	w.modelVersion++
 }
 
-func (l *learner) correct(was *project.State, turn int) (err error) {
-	before := was.Before(turn)
-	if u := was.Utterance(turn); u.Label != "" {
-		err = l.Forget(before, u)
+// relabelledTurns compares two states of the same text. It gives up if more than a few differ.
+func relabelledTurns(old, current *project.State, tagsEdited bool) (turns []int, few bool) {
+	const mostTurns = 100
+	for turn := range current.Marks {
+		mayDiffer := tagsEdited || old.Marks[turn] != current.Marks[turn]
+		if !mayDiffer || old.Label(turn) == current.Label(turn) {
+			continue
+		}
+		if len(turns) == mostTurns {
+			return nil, false
+		}
+		turns = append(turns, turn)
 	}
-	if u := l.knows.Utterance(turn); u.Label != "" && err == nil {
-		err = l.Learn(before, u)
+	return turns, true
+}
+
+// relearn forgets a turn's old label, and learns its new one.
+func (l *learner) relearn(old *project.State, turn int) error {
+	before := old.Before(turn)
+	if u := old.Utterance(turn); u.Label != "" {
+		if err := l.Forget(before, u); err != nil {
+			return err
+		}
 	}
-	return err
+	if u := l.state.Utterance(turn); u.Label != "" {
+		return l.Learn(before, u)
+	}
+	return nil
 }
 
 // Use chooses what suggests: an n-gram method, which it trains afresh in the background,
 // or the starter if method is empty.
 func (w *Workspace) Use(method string) error {
-	return w.with(func() error {
-		if method == "" && w.state.Method == "" {
-			return nil
-		} else if method == "" {
-			return w.project.SetMethod(method)
+	return w.withProject(func() error {
+		if method == "" {
+			return w.useStarter()
 		}
-		if _, err := settings(method); err != nil {
+		if _, err := settingsOf(method); err != nil {
 			return err
-		} else if err := canTrain(w.state); err != nil {
+		}
+		if err := checkTrainable(w.state); err != nil {
 			return fmt.Errorf("tag some more first: %w", err)
 		}
-		w.due = true
+		w.needsTraining = true
 		return w.project.SetMethod(method)
 	})
+}
+
+func (w *Workspace) useStarter() error {
+	if w.state.Method == "" {
+		return nil
+	}
+	return w.project.SetMethod("")
 }

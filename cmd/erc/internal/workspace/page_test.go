@@ -207,7 +207,7 @@ func TestAnotherSiteCanNeitherReadNorChange(t *testing.T) {
 		fetch(%[1]q + "api/view", {method: "POST", body: "{}", headers: {Authorization: "Bearer %[2]s"}}),
 	]).then(all => document.title = all[1].status)`, origin, w.Secret()))
 	other.Await("document.title === 'rejected'")
-	assert.Equal(t, 243, see(t, w, look{}).Size)
+	assert.Equal(t, 243, see(t, w, viewRequest{}).Size)
 }
 
 func TestSingleTextsFiltersAndChangingTags(t *testing.T) {
@@ -224,7 +224,7 @@ func TestSingleTextsFiltersAndChangingTags(t *testing.T) {
 
 	u.click("nav [data-pane=tags]")
 	u.enter("[data-id='1'] [name=name]", "complaint")
-	u.enter("[data-id='3'] [name=heir]", "1")
+	u.enter("[data-id='3'] [name=mergeInto]", "1")
 	u.click("[data-remove='2']")
 	assert.Equal(t, "2 uses", u.Texts(".tag small"))
 	u.click("#undo", "#begin")

@@ -6,38 +6,50 @@ import (
 	"github.com/erc/erc/internal/page"
 )
 
+// A progress is a validation, as the page shows it.
 type progress struct {
-	Tested   int        `json:"tested"` // of a person's tags
+	Tested   int        `json:"tested"` // how many of a person's tags
 	Right    int        `json:"right"`
-	Curve    string     `json:"curve"` // SVG, with no text of the user's; empty for the starter
-	Disputes []turnView `json:"disputes"`
+	Curve    string     `json:"curve"`    // SVG, with no text of the user's; empty for the starter
+	Disputes []turnView `json:"disputes"` // the model's most confident disagreements
 }
 
 const shownDisputes = 30
 
-func (w *Workspace) progress(ctx context.Context, _ struct{}) (p progress, err error) {
-	err = w.with(func() error {
-		c, err := w.check(ctx)
+func (w *Workspace) progress(ctx context.Context, _ struct{}) (progress, error) {
+	return locked(w, func() (progress, error) {
+		v, err := w.validate(ctx)
 		if err != nil {
-			return err
+			return progress{}, err
 		}
-		p.Tested, p.Right = len(c.verdicts), countRight(c.verdicts)
-		chart := page.Chart{XName: "tags learnt", YName: "accuracy, %"}
-		for _, point := range c.curve {
-			chart.Points = append(chart.Points, page.Point{X: point.tags, Y: 100 * point.accuracy, Radius: 3})
-		}
-		if c.curve != nil {
-			p.Curve = chart.SVG()
-		}
-		s, named := c.state, c.state.Named()
-		for _, v := range c.verdicts {
-			if !v.right && len(p.Disputes) < shownDisputes {
-				t := plainView(s, v.turn)
-				t.Suggestion = &suggestion{named(v.label), v.label, v.confidence}
-				p.Disputes = append(p.Disputes, t)
-			}
-		}
-		return nil
+		return progress{Tested: len(v.verdicts), Right: countRight(v.verdicts), Curve: v.chart(), Disputes: v.disputes()}, nil
 	})
-	return p, err
+}
+
+func (v *validation) chart() string {
+	if len(v.curve) == 0 {
+		return ""
+	}
+	chart := page.Chart{XName: "tags learnt", YName: "accuracy, %"}
+	for _, point := range v.curve {
+		chart.Points = append(chart.Points, page.Point{X: point.tagsLearnt, Y: 100 * point.accuracy, Radius: 3})
+	}
+	return chart.SVG()
+}
+
+func (v *validation) disputes() []turnView {
+	tagIDs := v.state.TagIDs()
+	var disputes []turnView
+	for _, verdict := range v.verdicts {
+		if verdict.right {
+			continue
+		}
+		t := newTurnView(v.state, verdict.turn)
+		t.Suggestion = newSuggestion(verdict.score, tagIDs)
+		disputes = append(disputes, t)
+		if len(disputes) == shownDisputes {
+			break
+		}
+	}
+	return disputes
 }

@@ -10,12 +10,12 @@ import (
 	"github.com/erc/erc/internal/words"
 )
 
-// A filter picks turns. Its zero fields pick all.
+// A filter picks turns. A field that is zero rules out none.
 type filter struct {
 	Search  string `json:"search"`
 	Speaker string `json:"speaker"`
 	Tag     int64  `json:"tag"`   // given, accepted or suggested
-	State   string `json:"state"` // one of the states
+	State   string `json:"state"` // given, accepted or untagged
 }
 
 // The states of a turn.
@@ -37,42 +37,78 @@ func stateOf(m project.Mark) string {
 
 // matches returns the turns that a filter picks, in order, in memory that the next call reuses.
 func (w *Workspace) matches(f filter) []int {
-	s, search, speaker := w.state, words.Fold(strings.TrimSpace(f.Search)), strings.TrimSpace(f.Speaker)
-	if search != "" && w.folded == nil {
-		w.folded = make([]string, len(s.Turns))
-		parallel.Each(len(s.Turns), 1024, func(turn int) { w.folded[turn] = words.Fold(s.Turns[turn].Text) })
+	s := w.state
+	search := words.Fold(strings.TrimSpace(f.Search))
+	if search != "" {
+		w.prepareSearch()
 	}
-	turns, name := w.matched[:0], s.Tag(f.Tag).Name
-	for turn, m := range s.Marks {
-		if (f.State == "" || f.State == stateOf(m)) &&
-			(f.Tag == 0 || f.Tag == m.Tag || m.Tag == 0 && strings.EqualFold(w.scores[turn].label, name)) &&
-			(speaker == "" || strings.EqualFold(s.Turns[turn].Speaker, speaker)) &&
-			(search == "" || strings.Contains(w.folded[turn], search)) {
-			turns = append(turns, turn)
+	speaker := strings.TrimSpace(f.Speaker)
+	tag := s.Tag(f.Tag)
+
+	turns := w.matchBuffer[:0]
+	for turn, mark := range s.Marks {
+		if f.State != "" && f.State != stateOf(mark) {
+			continue
 		}
+		if f.Tag != 0 && f.Tag != mark.Tag && !w.isSuggested(turn, tag) {
+			continue
+		}
+		if speaker != "" && !strings.EqualFold(s.Turns[turn].Speaker, speaker) {
+			continue
+		}
+		if search != "" && !strings.Contains(w.searchTexts[turn], search) {
+			continue
+		}
+		turns = append(turns, turn)
 	}
-	w.matched = turns
+	w.matchBuffer = turns
 	return turns
 }
 
-// queue returns the n least certain of some turns that no person has tagged and that are not
-// to be skipped. Those with no score yet come last, in order.
-func (w *Workspace) queue(turns []int, skip []int64, n int) (least []int) {
-	certainty := func(turn int) float32 {
-		if w.scores[turn].label == "" {
-			return 2
-		}
-		return w.scores[turn].certainty
+func (w *Workspace) isSuggested(turn int, tag project.Tag) bool {
+	return w.state.Marks[turn].Tag == 0 && strings.EqualFold(w.scores[turn].label, tag.Name)
+}
+
+func (w *Workspace) prepareSearch() {
+	if w.searchTexts != nil {
+		return
 	}
+	turns := w.state.Turns
+	w.searchTexts = make([]string, len(turns))
+	parallel.Each(len(turns), 1024, func(turn int) { w.searchTexts[turn] = words.Fold(turns[turn].Text) })
+}
+
+// leastCertain returns the n turns with the lowest margins, lowest first. It leaves out
+// those that a person has tagged, and those whose ids are in skip.
+func (w *Workspace) leastCertain(turns []int, skip []int64, n int) []int {
 	slices.Sort(skip)
+	var least []int
 	for _, turn := range turns {
-		if w.state.Marks[turn].Given() || len(least) == n && certainty(turn) >= certainty(least[n-1]) {
+		if w.state.Marks[turn].Given() {
 			continue
 		}
-		if _, skipped := slices.BinarySearch(skip, w.state.IDs[turn]); !skipped {
-			i, _ := slices.BinarySearchFunc(least, turn, func(a, b int) int { return cmp.Or(cmp.Compare(certainty(a), certainty(b)), a-b) })
-			least = slices.Insert(least, i, turn)[:min(n, len(least)+1)]
+		if len(least) == n && w.margin(turn) >= w.margin(least[n-1]) {
+			continue
 		}
+		if _, skipped := slices.BinarySearch(skip, w.state.IDs[turn]); skipped {
+			continue
+		}
+		i, _ := slices.BinarySearchFunc(least, turn, w.compareMargins)
+		least = slices.Insert(least, i, turn)
+		least = least[:min(n, len(least))]
 	}
 	return least
+}
+
+// margin is above any real one for a turn with no score yet, so that such turns come last.
+func (w *Workspace) margin(turn int) float32 {
+	if w.scores[turn].label == "" {
+		return 2
+	}
+	return w.scores[turn].margin
+}
+
+// compareMargins keeps turns that tie in their own order.
+func (w *Workspace) compareMargins(a, b int) int {
+	return cmp.Or(cmp.Compare(w.margin(a), w.margin(b)), cmp.Compare(a, b))
 }

@@ -50,10 +50,10 @@ func replay(b *testing.B, method string, queued bool, pool, test []erc.Conversat
 		for _, turn := range turns {
 			changes = append(changes, change{ID: w.state.IDs[turn], From: w.state.Marks[turn], To: to(turn)})
 		}
-		w.due = true
+		w.needsTraining = true
 		return w.project.Mark(changes...)
 	}
-	require.NoError(b, w.with(func() error {
+	require.NoError(b, w.withProject(func() error {
 		gold = w.state.Marks
 		return set(w.matches(filter{}), func(int) project.Mark { return project.Mark{} })
 	}))
@@ -62,8 +62,8 @@ func replay(b *testing.B, method string, queued bool, pool, test []erc.Conversat
 		if queued {
 			settle(b, w)
 		}
-		require.NoError(b, w.with(func() error {
-			next := w.coming(look{Queue: queued}, w.matches(filter{State: untagged}), -1, 100)
+		require.NoError(b, w.withProject(func() error {
+			next := w.coming(viewRequest{Queue: queued}, w.matches(filter{State: untagged}), -1, 100)
 			return set(next, func(turn int) project.Mark { return gold[turn] })
 		}))
 		if tags%500 == 0 {

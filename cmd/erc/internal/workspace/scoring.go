@@ -3,48 +3,49 @@ package workspace
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/erc/erc"
 	"github.com/erc/erc/cmd/erc/internal/project"
 )
 
-// A ranking is the model's opinion of each turn, which the background keeps up to date.
-type ranking struct {
-	scores  []score
-	version int32     // rises whenever the model changes
-	cursor  int       // the turn from which to go on scoring
-	hushed  time.Time // until then the background leaves the cores to the page
+// A scoreboard has the model's score for each turn. The background keeps it up to date.
+type scoreboard struct {
+	scores       []score
+	modelVersion int32 // rises whenever the model changes
+	cursor       int   // the turn from which to go on scoring
 }
 
+// A score is what the workspace keeps of a prediction.
 type score struct {
-	label      string // empty until the turn has been scored
-	confidence float32
-	certainty  float32 // the queue serves the lowest first
-	version    int32
+	label        string // empty until the turn has been scored
+	confidence   float32
+	margin       float32 // over the second label; the queue serves the lowest first
+	modelVersion int32
 }
 
-func newScore(p erc.Prediction, version int32) score {
-	s := score{p.Label, float32(p.Confidence), float32(p.Confidence), version}
+func newScore(p erc.Prediction, modelVersion int32) score {
+	s := score{label: p.Label, confidence: float32(p.Confidence), margin: float32(p.Confidence), modelVersion: modelVersion}
 	if len(p.Scores) > 1 {
-		s.certainty -= float32(p.Scores[1].Probability)
+		s.margin -= float32(p.Scores[1].Probability)
 	}
 	return s
 }
 
-func (r *ranking) forgetScores() {
-	clear(r.scores)
-	r.version++
+func (b *scoreboard) forgetScores() {
+	clear(b.scores)
+	b.modelVersion++
 }
 
-func (r *ranking) carryScores(from, to *project.Text) {
+// carryScores keeps the scores of the turns that are still there after an import or a deletion.
+func (b *scoreboard) carryScores(from, to *project.Text) {
 	scores := make([]score, len(to.IDs))
 	for turn, id := range to.IDs {
 		if old, found := from.Find(id); found {
-			scores[turn] = r.scores[old]
+			scores[turn] = b.scores[old]
 		}
 	}
-	r.scores, r.cursor = scores, 0
+	b.scores = scores
+	b.cursor = 0
 }
 
 // A Suggester is a model, such as an *erc.Model or an *ngram.Model.
@@ -71,113 +72,84 @@ func (w *Workspace) suggester() Suggester {
 	return nil
 }
 
-// quick reports whether the suggester is an explainer, or will be once it is trained.
-func (w *Workspace) quick() bool {
-	_, explains := w.starter.(explainer)
-	return explains || w.state.Method != ""
+// modelIsQuick reports whether the suggester is an explainer, or will be once it is trained.
+func (w *Workspace) modelIsQuick() bool {
+	_, starterExplains := w.starter.(explainer)
+	return starterExplains || w.state.Method != ""
 }
 
-// stale reports whether a turn needs scoring. A learner has seen the turns that a person tagged.
+// stale reports whether a turn needs scoring.
 func (w *Workspace) stale(turn int) bool {
+	if w.state.Method != "" && w.state.Marks[turn].Given() {
+		return false // the learner was trained on it, so its score would mean nothing
+	}
 	s := w.scores[turn]
-	return (s.label == "" || s.version != w.version) && (w.state.Method == "" || !w.state.Marks[turn].Given())
+	return s.label == "" || s.modelVersion != w.modelVersion
 }
 
-// nextStale returns the first such turn from the cursor on, going round, or -1. Those that a
+// nextStale returns the first stale turn from the cursor on, going round. Turns that a
 // person has tagged come last.
-func (w *Workspace) nextStale() int {
+func (w *Workspace) nextStale() (turn int, ok bool) {
 	if w.suggester() == nil {
-		return -1
+		return 0, false
 	}
-	tagged := -1
+	firstTagged := -1
 	for i := range w.scores {
-		switch turn := (w.cursor + i) % len(w.scores); {
-		case !w.stale(turn):
-		case !w.state.Marks[turn].Given():
-			return turn
-		case tagged < 0:
-			tagged = turn
+		turn := (w.cursor + i) % len(w.scores)
+		if !w.stale(turn) {
+			continue
+		}
+		if !w.state.Marks[turn].Given() {
+			return turn, true
+		}
+		if firstTagged < 0 {
+			firstTagged = turn
 		}
 	}
-	return tagged
+	return firstTagged, firstTagged >= 0
 }
 
-func (w *Workspace) training() bool { return w.due && w.state.Method != "" }
-
-// work trains and scores until ctx ends.
-func (w *Workspace) work(ctx context.Context) {
-	defer close(w.stopped)
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for ctx.Err() == nil {
-		if rest := time.Until(w.hushed); rest > 0 {
-			w.unlocked(func() { time.Sleep(rest) })
-		} else if w.training() {
-			w.retrain(ctx)
-		} else if turn := w.nextStale(); turn >= 0 {
-			w.scoreFrom(ctx, turn)
-		} else {
-			w.changed.Broadcast()
-			w.wait(ctx)
-		}
-	}
-}
-
-func (w *Workspace) wait(ctx context.Context) {
-	defer context.AfterFunc(ctx, func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.changed.Broadcast()
-	})()
-	w.changed.Wait()
-}
-
-// settle waits, if the suggester is quick, until every score is up to date.
-func (w *Workspace) settle(ctx context.Context) error {
-	for ctx.Err() == nil && w.quick() && (w.training() || w.nextStale() >= 0) {
-		w.wait(ctx)
-	}
-	return ctx.Err()
-}
-
-func (w *Workspace) unlocked(f func()) {
-	w.mu.Unlock()
-	defer w.mu.Lock()
-	f()
-}
-
-// scoreFrom scores so few turns that an n-gram model uses one core, and leaves the others to the page.
+// scoreFrom scores one batch of turns, and lets go of the lock meanwhile.
 func (w *Workspace) scoreFrom(ctx context.Context, start int) {
-	const stretch = 60
-	text, model, version := w.state.Text, w.suggester(), w.version
-	end := min(start+stretch, len(text.Turns))
+	// With so few turns an n-gram model uses one core, and leaves the others to the page.
+	const batchTurns = 60
+	text := w.state.Text
+	model := w.suggester()
+	modelVersion := w.modelVersion
+	end := min(start+batchTurns, len(text.Turns))
 	w.cursor = end
+
 	var predictions []erc.Prediction
 	var err error
 	w.unlocked(func() { predictions, err = predict(ctx, model, text, start, end) })
-	switch {
-	case text != w.state.Text || model != w.suggester():
-	case err != nil:
+	if text != w.state.Text || model != w.suggester() {
+		return // the predictions are out of date already
+	}
+	if err != nil {
 		w.problem = "the model failed: " + err.Error()
-	default:
-		for i, p := range predictions {
-			w.scores[start+i] = newScore(p, version)
-		}
+		return
+	}
+	for i, p := range predictions {
+		w.scores[start+i] = newScore(p, modelVersion)
 	}
 }
 
 // predict labels the turns from start up to end, each with the turns before it that can matter.
-func predict(ctx context.Context, model Suggester, text *project.Text, start, end int) (all []erc.Prediction, _ error) {
+func predict(ctx context.Context, model Suggester, text *project.Text, start, end int) ([]erc.Prediction, error) {
 	var parts []erc.Conversation
 	for turn := start; turn < end; {
-		c := text.Around(turn)
-		parts, turn = append(parts, erc.Conversation{Utterances: text.Turns[max(c.Start, turn-model.Window()):min(c.End, end)]}), c.End
+		c := text.ConversationOf(turn)
+		from := max(c.Start, turn-model.Window())
+		parts = append(parts, erc.Conversation{Utterances: text.Turns[from:min(c.End, end)]})
+		turn = c.End
 	}
+	var all []erc.Prediction
 	for result, err := range erc.ClassifyEach(ctx, model, slices.Values(parts)) {
 		if err != nil {
 			return nil, err
 		}
 		all = append(all, result.Predictions...)
 	}
-	return all[len(all)-(end-start):], nil
+	contextTurns := len(all) - (end - start) // only the first part has any
+	return all[contextTurns:], nil
 }

@@ -12,111 +12,174 @@ import (
 	"github.com/erc/erc/internal/split"
 )
 
-// A check is what a model makes of a person's tags that it has not learnt.
-type check struct {
+// A validation tests a model on a person's tags that it has not learnt.
+type validation struct {
 	state    *project.State
-	verdicts []verdict // the most confident first
-	curve    []point   // for a trained method, from the fewest tags to the most
+	verdicts []verdict    // the most confident first
+	curve    []curvePoint // only for a trained method; from the fewest tags to the most
 }
 
+// A verdict is the model's score for a tagged turn, and whether it agrees with the person.
 type verdict struct {
+	score
 	turn  int
 	right bool
-	score
 }
 
-type point struct {
-	tags     float64 // that a fold's model learnt, on average
-	accuracy float64
+// A curvePoint is a point of the learning curve.
+type curvePoint struct {
+	tagsLearnt float64 // by a fold's model, on average
+	accuracy   float64
 }
 
 const folds = 5
 
-// check cross-validates the trained method, or takes the starter's scores so far. It is
-// called with the lock, and lets go of it meanwhile.
-func (w *Workspace) check(ctx context.Context) (c *check, err error) {
+// validate cross-validates the trained method, and lets go of the lock meanwhile. The
+// starter has learnt nothing here, so its scores so far will do.
+func (w *Workspace) validate(ctx context.Context) (*validation, error) {
 	s := w.state
-	if old := w.checked; old != nil && old.state.Revision == s.Revision {
-		return old, nil
+	if w.lastValidation != nil && w.lastValidation.state.Revision == s.Revision {
+		return w.lastValidation, nil
 	}
-	if c = (&check{state: s}); s.Method == "" {
-		for turn, opinion := range w.scores {
-			if opinion.label != "" && s.Marks[turn].Given() {
-				c.verdicts = append(c.verdicts, verdict{turn, strings.EqualFold(opinion.label, s.Label(turn)), opinion})
-			}
-		}
-	} else if w.unlocked(func() { err = w.crossValidate(ctx, c) }); err == nil {
-		w.checked = c
+	if s.Method == "" {
+		return w.validateStarter(), nil
 	}
-	slices.SortStableFunc(c.verdicts, func(a, b verdict) int { return cmp.Compare(b.confidence, a.confidence) })
-	return c, err
+	var v *validation
+	var err error
+	w.unlocked(func() { v, err = w.crossValidate(ctx, s) })
+	if err != nil {
+		return nil, err
+	}
+	w.lastValidation = v
+	return v, nil
 }
 
-// crossValidate tests each fold on all the other folds, then on half of those, and so on.
-// Every point has the same test, so the queue's taste for hard turns does not bend the curve.
-func (w *Workspace) crossValidate(ctx context.Context, c *check) error {
-	corpus, turns := lessons(c.state)
-	units := split.Units(corpus)
-	if len(units) < folds {
+func (w *Workspace) validateStarter() *validation {
+	s := w.state
+	v := &validation{state: s}
+	for turn, scored := range w.scores {
+		if scored.label != "" && s.Marks[turn].Given() {
+			right := strings.EqualFold(scored.label, s.Label(turn))
+			v.verdicts = append(v.verdicts, verdict{score: scored, turn: turn, right: right})
+		}
+	}
+	sortByConfidence(v.verdicts)
+	return v
+}
+
+func sortByConfidence(verdicts []verdict) {
+	slices.SortStableFunc(verdicts, func(a, b verdict) int { return cmp.Compare(b.confidence, a.confidence) })
+}
+
+// A unit is a conversation, or a piece of one, that goes into a fold whole.
+type unit struct {
+	erc.Conversation
+	turns []int // the project's index for each labelled utterance
+	fold  int
+}
+
+// unitsOf returns nil if there are too few for the folds.
+func unitsOf(s *project.State) []unit {
+	corpus, turns := trainingExamples(s)
+	pieces := split.Units(corpus)
+	if len(pieces) < folds {
 		return nil
 	}
-	starts := make([]int, len(units)+1) // in turns
-	for i := range units {
-		starts[i+1] = starts[i] + countLabelled(units[i])
+	foldOf := split.Folds(pieces, folds, 1)
+	units := make([]unit, len(pieces))
+	for i, piece := range pieces {
+		labelled := countLabelled(piece)
+		units[i] = unit{Conversation: piece, turns: turns[:labelled], fold: foldOf[i]}
+		turns = turns[labelled:]
 	}
-	dealt, order := split.Folds(units, folds, 1), rand.New(rand.NewPCG(1, 0)).Perm(len(units))
-	for share := 1; share == 1 || share <= 16 && len(units) >= 2*share; share *= 2 {
-		var learnt, right int
-		for fold := range folds {
-			var train []erc.Conversation
-			for _, i := range order {
-				if dealt[i] != fold {
-					train = append(train, units[i])
-				}
+	return units
+}
+
+// crossValidate trains on all of each fold's training data, then on a half, and so on down to
+// a sixteenth. Every point has the same test data, so the curve is not bent by the queue
+// serving harder turns later. It is called without the lock.
+func (w *Workspace) crossValidate(ctx context.Context, s *project.State) (*validation, error) {
+	v := &validation{state: s}
+	units := unitsOf(s)
+	for _, divisor := range []int{1, 2, 4, 8, 16} {
+		if len(units) < 2*divisor {
+			break
+		}
+		verdicts, tagsLearnt, err := w.testFolds(ctx, s.Method, units, divisor)
+		if err != nil {
+			return nil, err
+		}
+		if divisor == 1 {
+			v.verdicts = verdicts
+		}
+		accuracy := float64(countRight(verdicts)) / float64(len(verdicts))
+		v.curve = append(v.curve, curvePoint{tagsLearnt: tagsLearnt, accuracy: accuracy})
+	}
+	slices.Reverse(v.curve)
+	sortByConfidence(v.verdicts)
+	return v, nil
+}
+
+// testFolds tests each fold on a model of 1/divisor of the others. It also returns how many
+// tags those models learnt, on average.
+func (w *Workspace) testFolds(ctx context.Context, method string, units []unit, divisor int) ([]verdict, float64, error) {
+	shuffled := rand.New(rand.NewPCG(1, 0)).Perm(len(units))
+	var all []verdict
+	tagsLearnt := 0
+	for fold := range folds {
+		var train []erc.Conversation
+		for _, i := range shuffled {
+			if units[i].fold != fold {
+				train = append(train, units[i].Conversation)
 			}
-			train = train[:max(1, len(train)/share)]
-			model, err := w.train(ctx, c.state.Method, train)
+		}
+		train = train[:max(1, len(train)/divisor)]
+		tagsLearnt += countLabelled(train...)
+		model, err := w.train(ctx, method, train)
+		if err != nil {
+			return nil, 0, err
+		}
+		for _, u := range units {
+			if u.fold != fold {
+				continue
+			}
+			verdicts, err := u.test(ctx, model)
 			if err != nil {
-				return err
+				return nil, 0, err
 			}
-			learnt += countLabelled(train...)
-			for i, unit := range units {
-				if dealt[i] != fold {
-					continue
-				}
-				verdicts, err := judge(ctx, model, unit, turns[starts[i]:])
-				if err != nil {
-					return err
-				}
-				if right += countRight(verdicts); share == 1 {
-					c.verdicts = append(c.verdicts, verdicts...)
-				}
-			}
+			all = append(all, verdicts...)
 		}
-		c.curve = slices.Insert(c.curve, 0, point{float64(learnt) / folds, float64(right) / float64(len(turns))})
 	}
-	return nil
+	return all, float64(tagsLearnt) / folds, nil
 }
 
-// judge takes the turns that a unit's labelled utterances stand for.
-func judge(ctx context.Context, model erc.Classifier, unit erc.Conversation, turns []int) (verdicts []verdict, _ error) {
-	predictions, err := model.Classify(ctx, unit)
+func (u unit) test(ctx context.Context, model erc.Classifier) ([]verdict, error) {
+	predictions, err := model.Classify(ctx, u.Conversation)
+	if err != nil {
+		return nil, err
+	}
+	var verdicts []verdict
 	for i, p := range predictions {
-		if gold := unit.Utterances[i].Label; gold != "" {
-			verdicts = append(verdicts, verdict{turns[len(verdicts)], p.Label == gold, newScore(p, 0)})
+		gold := u.Utterances[i].Label
+		if gold == "" {
+			continue
 		}
+		turn := u.turns[len(verdicts)]
+		verdicts = append(verdicts, verdict{score: newScore(p, 0), turn: turn, right: p.Label == gold})
 	}
-	return verdicts, err
+	return verdicts, nil
 }
 
-func countLabelled(corpus ...erc.Conversation) (total int) {
+func countLabelled(corpus ...erc.Conversation) int {
+	total := 0
 	for _, n := range erc.CountLabels(corpus) {
 		total += n
 	}
 	return total
 }
 
-func countRight(verdicts []verdict) (n int) {
+func countRight(verdicts []verdict) int {
+	n := 0
 	for _, v := range verdicts {
 		if v.right {
 			n++

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,24 +10,34 @@ import (
 	"github.com/erc/erc/internal/words"
 )
 
-// A look says which turn the page wants in view.
-type look struct {
+// A viewRequest says which turn the page wants in view. That is called the current turn.
+type viewRequest struct {
 	filter
 	Queue bool    `json:"queue"` // the least certain come first
 	Skip  []int64 `json:"skip"`  // turns that the queue should pass over
-	At    int64   `json:"at"`    // the turn in view now, if any
-	Move  string  `json:"move"`  // empty to stay; or first, next or back, among those that match; or up or down
+	At    int64   `json:"at"`    // the current turn so far, if any
+	// Move is "first", "next" or "back" among the turns that match the filter, "up" or "down"
+	// among all turns, or empty to stay.
+	Move string `json:"move"`
 }
 
-// A view is what the page shows. Its At is 0 if no turn matches.
+// A view is what the page shows.
 type view struct {
 	overview
-	At           int64        `json:"at"`
-	Ended        bool         `json:"ended"` // there was nowhere to move to
-	Conversation conversation `json:"conversation"`
-	Turns        []turnView   `json:"turns"`
-	Matches      int          `json:"matches"`
-	Coming       []turnView   `json:"coming"`
+	At           int64            `json:"at"`    // the current turn, or 0 if no turn matches
+	Ended        bool             `json:"ended"` // there was nowhere to move to
+	Conversation conversationView `json:"conversation"`
+	Turns        []turnView       `json:"turns"`   // the current turn and its neighbours
+	Matches      int              `json:"matches"` // how many turns match the filter
+	Coming       []turnView       `json:"coming"`  // the next of those
+}
+
+type conversationView struct {
+	ID     int64  `json:"id"`
+	Name   string `json:"name"`
+	Source string `json:"source"`
+	Size   int    `json:"size"`  // in turns
+	Given  int    `json:"given"` // how many of those a person tagged
 }
 
 type turnView struct {
@@ -41,96 +50,153 @@ type turnView struct {
 }
 
 type suggestion struct {
-	Tag        int64   `json:"tag"` // 0 if the project has none of that name
+	Tag        int64   `json:"tag"` // 0 if the project has no tag for the label
 	Label      string  `json:"label"`
 	Confidence float32 `json:"confidence"`
 }
 
-// How many turns are shown before and after the one in view, how many of those to come, and
-// how many bytes of any but the one in view.
-const shownAround, shownComing, shownBytes = 8, 6, 600
-
-func (w *Workspace) view(_ context.Context, l look) (v view, err error) {
-	err = w.with(func() error {
-		s, matches, named := w.state, w.matches(l.filter), w.state.Named()
-		at, ended := w.move(l, matches)
-		if v = (view{overview: w.overview(), Ended: ended, Matches: len(matches)}); at < 0 {
-			return nil
-		}
-		c := s.Around(at)
-		v.At, v.Conversation = s.IDs[at], w.describe(c)
-		for turn := min(c.End-1, at+shownAround); turn >= max(c.Start, at-shownAround); turn-- {
-			if !w.quick() && w.stale(turn) {
-				w.cursor = turn
-			}
-			v.Turns = append(v.Turns, w.show(turn, turn == at, named))
-		}
-		slices.Reverse(v.Turns)
-		for _, turn := range w.coming(l, matches, at, shownComing) {
-			v.Coming = append(v.Coming, w.show(turn, false, named))
-		}
-		return nil
-	})
-	return v, err
+func newSuggestion(s score, tagIDs project.TagIDs) *suggestion {
+	return &suggestion{Tag: tagIDs.Of(s.label), Label: s.label, Confidence: s.confidence}
 }
 
-// move returns the turn to show, or -1.
-func (w *Workspace) move(l look, matches []int) (at int, ended bool) {
-	at, found := w.state.Find(l.At)
-	var to []int
-	switch {
-	case !found || l.Move == "first":
-		return append(w.coming(l, matches, -1, 1), -1)[0], false
-	case l.Move == "next":
-		to = w.coming(l, matches, at, 1)
-	case l.Move == "back":
-		i, _ := slices.BinarySearch(matches, at)
-		to = matches[max(0, i-1):i]
-	case l.Move == "up" && at > 0:
-		to = []int{at - 1}
-	case l.Move == "down" && at+1 < len(w.state.Turns):
-		to = []int{at + 1}
-	}
-	if len(to) == 0 {
-		return at, l.Move != ""
-	}
-	return to[0], false
+const (
+	shownNeighbours   = 8 // on each side of the current turn
+	shownComing       = 6
+	shownTextBytes    = 600 // of any turn but the current one
+	shownSpeakerBytes = 100
+)
+
+// noTurn stands for a turn's index where there is none. It comes before every turn.
+const noTurn = -1
+
+func (w *Workspace) view(_ context.Context, request viewRequest) (view, error) {
+	return locked(w, func() (view, error) { return w.buildView(request), nil })
 }
 
-// coming returns up to n of the matches that follow a turn.
-func (w *Workspace) coming(l look, matches []int, at, n int) []int {
-	if l.Queue {
-		least := slices.DeleteFunc(w.queue(matches, l.Skip, n+1), func(turn int) bool { return turn == at })
-		return least[:min(n, len(least))]
-	}
-	i, _ := slices.BinarySearch(matches, at+1)
-	return matches[i:min(i+n, len(matches))]
-}
-
-// show rescores a turn if that is quick.
-func (w *Workspace) show(turn int, whole bool, named func(string) int64) turnView {
+func (w *Workspace) buildView(request viewRequest) view {
 	s := w.state
-	t, opinion := plainView(s, turn), w.scores[turn]
-	if whole {
+	matches := w.matches(request.filter)
+	current, ended := w.move(request, matches)
+	v := view{overview: w.overview(), Ended: ended, Matches: len(matches)}
+	if current == noTurn {
+		return v
+	}
+	c := s.ConversationOf(current)
+	v.At = s.IDs[current]
+	v.Conversation = conversationView{ID: c.ID, Name: c.Name, Source: c.Source, Size: c.End - c.Start, Given: countGiven(s, c)}
+
+	tagIDs := s.TagIDs()
+	start := max(c.Start, current-shownNeighbours)
+	end := min(c.End, current+shownNeighbours+1)
+	w.scoreNext(start, end)
+	for turn := start; turn < end; turn++ {
+		v.Turns = append(v.Turns, w.showTurn(turn, turn == current, tagIDs))
+	}
+	for _, turn := range w.coming(request, matches, current, shownComing) {
+		v.Coming = append(v.Coming, w.showTurn(turn, false, tagIDs))
+	}
+	return v
+}
+
+// scoreNext has a slow model go on with the turns that are on the page.
+func (w *Workspace) scoreNext(start, end int) {
+	if w.modelIsQuick() {
+		return
+	}
+	for turn := start; turn < end; turn++ {
+		if w.stale(turn) {
+			w.cursor = turn
+			return
+		}
+	}
+}
+
+// move returns the new current turn, or noTurn. It stays if there is nowhere to move to.
+func (w *Workspace) move(request viewRequest, matches []int) (current int, ended bool) {
+	current, found := w.state.Find(request.At)
+	if !found || request.Move == "first" {
+		return w.nextMatch(request, matches, noTurn), false
+	}
+	to := noTurn
+	switch request.Move {
+	case "":
+		return current, false
+	case "next":
+		to = w.nextMatch(request, matches, current)
+	case "back":
+		if i, _ := slices.BinarySearch(matches, current); i > 0 {
+			to = matches[i-1]
+		}
+	case "up":
+		to = current - 1
+	case "down":
+		to = current + 1
+	}
+	if to < 0 || to >= len(w.state.Turns) {
+		return current, true
+	}
+	return to, false
+}
+
+// nextMatch returns noTurn after the last.
+func (w *Workspace) nextMatch(request viewRequest, matches []int, current int) int {
+	next := w.coming(request, matches, current, 1)
+	if len(next) == 0 {
+		return noTurn
+	}
+	return next[0]
+}
+
+// coming returns up to n of the matches that follow the current turn.
+func (w *Workspace) coming(request viewRequest, matches []int, current, n int) []int {
+	var next []int
+	if request.Queue {
+		next = w.leastCertain(matches, request.Skip, n+1)
+		next = slices.DeleteFunc(next, func(turn int) bool { return turn == current })
+	} else {
+		i, _ := slices.BinarySearch(matches, current+1)
+		next = matches[i:]
+	}
+	return next[:min(n, len(next))]
+}
+
+// showTurn adds a suggestion to a turn that no person has tagged. A quick model gives a fresh
+// one, with its reasons.
+func (w *Workspace) showTurn(turn int, wholeText bool, tagIDs project.TagIDs) turnView {
+	s := w.state
+	t := newTurnView(s, turn)
+	if wholeText {
 		t.Pieces = []string{s.Turns[turn].Text}
 	}
-	if model, ok := w.suggester().(explainer); ok && !t.Mark.Given() {
+	if t.Mark.Given() {
+		return t
+	}
+	scored := w.scores[turn]
+	if model, ok := w.suggester().(explainer); ok {
 		if p, err := model.Explain(s.Before(turn), s.Turns[turn]); err == nil { // the background reports a failure
-			opinion, t.Pieces = newScore(p, w.version), words.Highlight(t.Pieces[0], nGrams(p.Evidence))
+			scored = newScore(p, w.modelVersion)
+			t.Pieces = words.Highlight(t.Pieces[0], nGrams(p.Evidence))
 		}
 	}
-	if opinion.label != "" && !t.Mark.Given() {
-		t.Suggestion = &suggestion{named(opinion.label), opinion.label, opinion.confidence}
+	if scored.label != "" {
+		t.Suggestion = newSuggestion(scored, tagIDs)
 	}
 	return t
 }
 
-func plainView(s *project.State, turn int) turnView {
+func newTurnView(s *project.State, turn int) turnView {
 	u := s.Turns[turn]
-	return turnView{s.IDs[turn], 1 + turn - s.Around(turn).Start, clip(u.Speaker, 100), []string{clip(u.Text, shownBytes)}, s.Marks[turn], nil}
+	return turnView{
+		ID:      s.IDs[turn],
+		Number:  1 + turn - s.ConversationOf(turn).Start,
+		Speaker: clip(u.Speaker, shownSpeakerBytes),
+		Pieces:  []string{clip(u.Text, shownTextBytes)},
+		Mark:    s.Marks[turn],
+	}
 }
 
-func nGrams(evidence []erc.Evidence) (phrases []string) {
+func nGrams(evidence []erc.Evidence) []string {
+	var phrases []string
 	for _, e := range evidence {
 		if e.Kind == erc.NGram {
 			phrases = append(phrases, e.Text)
@@ -144,48 +210,4 @@ func clip(text string, size int) string {
 		return strings.ToValidUTF8(text[:size], "") + "…"
 	}
 	return text
-}
-
-// An overview is what every part of the page shows of the project.
-type overview struct {
-	Name string           `json:"name"`
-	Tags []tagCount       `json:"tags"`
-	Undo project.StepName `json:"undo"`
-	Redo project.StepName `json:"redo"`
-	Size int              `json:"size"` // turns
-	counts
-
-	Method   string   `json:"method"`
-	Starter  []string `json:"starter"` // its labels
-	Training bool     `json:"training"`
-	Unscored int      `json:"unscored"` // turns that the background has yet to score
-	Problem  string   `json:"problem"`
-}
-
-type counts struct {
-	Given    int `json:"given"`
-	Accepted int `json:"accepted"`
-}
-
-type tagCount struct {
-	project.Tag
-	counts
-}
-
-func (w *Workspace) overview() overview {
-	s := w.state
-	o := overview{
-		Name: filepath.Base(w.path), Tags: make([]tagCount, len(s.Tags)), Undo: s.Undo, Redo: s.Redo, Size: len(s.Turns),
-		Method: s.Method, Starter: w.starter.Labels(), Training: w.training(), Problem: w.problem,
-	}
-	for turn := range s.Marks {
-		if w.problem == "" && w.stale(turn) {
-			o.Unscored++
-		}
-	}
-	for i, t := range s.Tags {
-		n := counts{s.Uses[project.Mark{Tag: t.ID}], s.Uses[project.Mark{Tag: t.ID, Accepted: true}]}
-		o.Tags[i], o.Given, o.Accepted = tagCount{t, n}, o.Given+n.Given, o.Accepted+n.Accepted
-	}
-	return o
 }

@@ -1,34 +1,44 @@
 // Package workspace is erc tag: a local web page on which a person tags a project's
 // utterances, while a model learns from them and suggests the rest.
+//
+// A tag is a label together with its key and colour. The starter is the ready-made model,
+// which makes the suggestions until the person trains a method of their own.
 package workspace
 
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/erc/erc/cmd/erc/internal/project"
 )
 
-// A Workspace is an open project, and what its model makes of it.
+// A Workspace is an open project, and what its model makes of it. One goroutine trains and
+// scores in the background.
 type Workspace struct {
-	path    string
-	starter Suggester  // suggests until a method is trained
-	heavy   sync.Mutex // held while training, so that memory has room for one more model only
-	stop    context.CancelFunc
-	stopped chan struct{}
+	path       string
+	starter    Suggester
+	trainingMu sync.Mutex // held while training, so that only one new model is in memory
+	stop       context.CancelFunc
+	stopped    chan struct{}
 
+	// mu guards all that follows. An unexported method is called with it held, unless it
+	// takes the lock itself, through withProject or locked, or says otherwise.
 	mu      sync.Mutex
-	changed *sync.Cond // of mu: there may be work, or the work may be done
+	changed *sync.Cond // there may be background work, or that work may be done
 	project *project.Project
 	state   *project.State
-	folded  []string // each turn's text as searches read it, once there has been one
-	matched []int
-	learner *learner // nil until the state's method has been trained
-	due     bool     // it should be trained afresh
-	problem string   // why there are no suggestions
-	ranking
-	offer   *offer
-	checked *check
+
+	learner       *learner // nil until the state's method has been trained
+	needsTraining bool
+	problem       string    // why there are no suggestions
+	pausedUntil   time.Time // until then the background leaves the cores to the page
+	scoreboard
+
+	searchTexts    []string // each turn's text as a search reads it; made at the first search
+	matchBuffer    []int
+	lastOffer      *offer
+	lastValidation *validation
 }
 
 // Open opens or makes a project. The caller closes the starter, after the workspace.
@@ -38,13 +48,17 @@ func Open(path string, starter Suggester) (*Workspace, error) {
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	w := &Workspace{path: path, starter: starter, project: p, stop: stop, stopped: make(chan struct{})}
-	w.changed, w.state = sync.NewCond(&w.mu), &project.State{Text: &project.Text{}}
-	go w.work(ctx)
-	if err := w.with(func() error { return nil }); err != nil {
-		_ = w.Close() // the first error says why
-		return nil, err
+	w := &Workspace{
+		path:    path,
+		starter: starter,
+		stop:    stop,
+		stopped: make(chan struct{}),
+		project: p,
+		state:   &project.State{Text: &project.Text{}},
 	}
+	w.changed = sync.NewCond(&w.mu)
+	w.catchUp()
+	go w.work(ctx)
 	return w, nil
 }
 
@@ -57,43 +71,104 @@ func (w *Workspace) Close() error {
 	return w.project.Close()
 }
 
-// with runs f alone, on the project as it is on disk, and then follows what f changed.
-func (w *Workspace) with(f func() error) error {
+// withProject runs f with the lock, on the project as it is on disk.
+func (w *Workspace) withProject(f func() error) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if err := w.project.Refresh(); err != nil {
 		return err
 	}
-	w.follow()
-	defer w.follow()
+	w.catchUp()       // with other processes
+	defer w.catchUp() // with f
 	return f()
 }
 
-// follow brings the model and the scores up to the project's state.
-func (w *Workspace) follow() {
-	was, now := w.state, w.project.State()
-	if was == now {
+// locked is withProject for a function that has a result.
+func locked[T any](w *Workspace, f func() (T, error)) (T, error) {
+	var result T
+	err := w.withProject(func() error {
+		var err error
+		result, err = f()
+		return err
+	})
+	return result, err
+}
+
+// unlocked lets go of the lock while f runs.
+func (w *Workspace) unlocked(f func()) {
+	w.mu.Unlock()
+	defer w.mu.Lock()
+	f()
+}
+
+// catchUp brings the model and the scores up to the project's state.
+func (w *Workspace) catchUp() {
+	old := w.state
+	w.state = w.project.State()
+	if w.state == old {
 		return
 	}
-	if w.state = now; was.Text != now.Text {
-		w.folded = nil
-		w.carryScores(was.Text, now.Text)
+	if w.state.Text != old.Text {
+		w.searchTexts = nil
+		w.carryScores(old.Text, w.state.Text)
 	}
-	if was.Method != now.Method {
-		w.learner, w.problem = nil, ""
+	if w.state.Method != old.Method {
+		w.learner = nil
+		w.problem = ""
 		w.forgetScores()
 	}
-	if now.Method != "" {
-		w.teach()
+	if w.state.Method != "" {
+		w.updateLearner()
 	}
 	w.changed.Broadcast()
 }
 
-// Import adds the files' new conversations, all or none.
-func (w *Workspace) Import(files ...project.File) (n project.Imported, err error) {
-	err = w.with(func() error {
-		n, err = w.project.Import(files...)
-		return err
+// work trains and scores until ctx ends.
+func (w *Workspace) work(ctx context.Context) {
+	defer close(w.stopped)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for ctx.Err() == nil {
+		if pause := time.Until(w.pausedUntil); pause > 0 {
+			w.unlocked(func() { time.Sleep(pause) })
+			continue
+		}
+		if w.training() {
+			w.retrain(ctx)
+			continue
+		}
+		if turn, ok := w.nextStale(); ok {
+			w.scoreFrom(ctx, turn)
+			continue
+		}
+		w.changed.Broadcast()
+		w.waitForChange(ctx)
+	}
+}
+
+// waitForChange also returns when ctx ends.
+func (w *Workspace) waitForChange(ctx context.Context) {
+	stop := context.AfterFunc(ctx, func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.changed.Broadcast()
 	})
-	return n, err
+	defer stop()
+	w.changed.Wait()
+}
+
+// waitForScores waits until every score is up to date, but only for a model that is quick.
+func (w *Workspace) waitForScores(ctx context.Context) error {
+	for ctx.Err() == nil && w.modelIsQuick() && w.hasWork() {
+		w.waitForChange(ctx)
+	}
+	return ctx.Err()
+}
+
+func (w *Workspace) hasWork() bool {
+	if w.training() {
+		return true
+	}
+	_, stale := w.nextStale()
+	return stale
 }

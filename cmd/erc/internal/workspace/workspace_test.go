@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -63,22 +64,22 @@ func shop(t *testing.T, method string) *Workspace {
 }
 
 func settle(t testing.TB, w *Workspace) {
-	require.NoError(t, w.with(func() error { return w.settle(t.Context()) }))
+	require.NoError(t, w.withProject(func() error { return w.waitForScores(t.Context()) }))
 }
 
-func see(t *testing.T, w *Workspace, l look) view {
+func see(t *testing.T, w *Workspace, l viewRequest) view {
 	v, err := w.view(t.Context(), l)
 	require.NoError(t, err)
 	return v
 }
 
 func give(t *testing.T, w *Workspace, c change) {
-	require.NoError(t, w.with(func() error { return w.mark(c) }))
+	require.NoError(t, w.withProject(func() error { return w.mark(c) }))
 }
 
 func TestEveryMethodSuggestsAndSaysWhy(t *testing.T) {
 	for _, method := range append(ngram.Methods(), cats) {
-		turn := see(t, shop(t, string(method)), look{At: plain}).Turns[0]
+		turn := see(t, shop(t, string(method)), viewRequest{At: plain}).Turns[0]
 		assert.Equal(t, "ask", turn.Suggestion.Label, method)
 		assert.Equal(t, "Where is my hat?", strings.Join(turn.Pieces, ""), method)
 		require.Greater(t, len(turn.Pieces), 1, method)
@@ -91,9 +92,9 @@ func TestCountingModelsFollowACorrectionAtOnce(t *testing.T) {
 	_, err := w.Import(project.File{Name: "more", Conversations: []erc.Conversation{{Utterances: slices.Repeat([]erc.Utterance{{Text: "zorp blick"}}, 3)}}})
 	require.NoError(t, err)
 	settle(t, w)
-	w.heavy.Lock() // so that no training can be the cause
-	defer w.heavy.Unlock()
-	suggested := func() string { return see(t, w, look{At: unknown}).Turns[0].Suggestion.Label }
+	w.trainingMu.Lock() // so that no training can be the cause
+	defer w.trainingMu.Unlock()
+	suggested := func() string { return see(t, w, viewRequest{At: unknown}).Turns[0].Suggestion.Label }
 	require.Equal(t, "ask", suggested())
 	for id := range int64(3) {
 		give(t, w, change{ID: 244 + id, To: project.Mark{Tag: 2}})
@@ -107,46 +108,46 @@ func TestCountingModelsFollowACorrectionAtOnce(t *testing.T) {
 
 func TestSuggestionsFollowTheTags(t *testing.T) {
 	w := shop(t, "linear")
-	require.NoError(t, w.with(func() error { return w.project.EditTag(w.state.Tag(1), project.Tag{Name: "query", Colour: "#000000"}) }))
+	require.NoError(t, w.withProject(func() error { return w.project.EditTag(w.state.Tag(1), project.Tag{Name: "query", Colour: "#000000"}) }))
 	settle(t, w)
-	assert.Equal(t, "query", see(t, w, look{At: plain}).Turns[0].Suggestion.Label)
+	assert.Equal(t, "query", see(t, w, viewRequest{At: plain}).Turns[0].Suggestion.Label)
 
-	require.NoError(t, w.with(func() error { return w.project.RemoveTag(2, 1) }))
+	require.NoError(t, w.withProject(func() error { return w.project.RemoveTag(2, 1) }))
 	settle(t, w)
-	v := see(t, w, look{At: plain})
+	v := see(t, w, viewRequest{At: plain})
 	assert.Nil(t, v.Turns[0].Suggestion)
 	assert.Equal(t, errTooFew.Error(), v.Problem)
 	require.ErrorIs(t, w.Use("naive"), errTooFew)
 
-	require.NoError(t, w.with(func() error { _, err := w.project.Undo(v.Undo.ID); return err }))
+	require.NoError(t, w.withProject(func() error { _, err := w.project.Undo(v.Undo.ID); return err }))
 	settle(t, w)
-	assert.Equal(t, "query", see(t, w, look{At: plain}).Turns[0].Suggestion.Label)
+	assert.Equal(t, "query", see(t, w, viewRequest{At: plain}).Turns[0].Suggestion.Label)
 }
 
 func TestTheQueueAndTheFilters(t *testing.T) {
 	w := shop(t, "linear")
-	v := see(t, w, look{Queue: true})
+	v := see(t, w, viewRequest{Queue: true})
 	assert.ElementsMatch(t, []int64{unclear, unknown}, []int64{v.At, v.Coming[0].ID})
 	assert.Len(t, v.Coming, 2, "it leaves out what a person has tagged")
-	assert.EqualValues(t, plain, see(t, w, look{Queue: true, Skip: []int64{unknown, unclear}}).At)
+	assert.EqualValues(t, plain, see(t, w, viewRequest{Queue: true, Skip: []int64{unknown, unclear}}).At)
 
 	for f, want := range map[filter]int{
 		{}: 243, {Search: " WHERE is"}: 121, {Search: "%"}: 0, {Speaker: "ana"}: 122, {State: untagged}: 3, {State: accepted}: 0,
 		{Tag: 2, State: given}: 119, {Tag: 1, Search: "hat"}: 1, {Tag: 2, Search: "hat"}: 0,
 	} {
-		assert.Equal(t, want, see(t, w, look{filter: f}).Matches, "%+v", f)
+		assert.Equal(t, want, see(t, w, viewRequest{filter: f}).Matches, "%+v", f)
 	}
 	shoes := filter{Search: "shoe"}
-	assert.EqualValues(t, 10, see(t, w, look{filter: shoes, At: 2, Move: "next"}).At)
-	assert.EqualValues(t, 11, see(t, w, look{filter: shoes, At: 18, Move: "back"}).At)
-	assert.True(t, see(t, w, look{filter: shoes, At: 243, Move: "next"}).Ended)
+	assert.EqualValues(t, 10, see(t, w, viewRequest{filter: shoes, At: 2, Move: "next"}).At)
+	assert.EqualValues(t, 11, see(t, w, viewRequest{filter: shoes, At: 18, Move: "back"}).At)
+	assert.True(t, see(t, w, viewRequest{filter: shoes, At: 243, Move: "next"}).Ended)
 }
 
 func exported(t require.TestingT, w *Workspace, e corpusExport) *bytes.Buffer {
-	write, err := w.exportCorpus(context.Background(), e)
+	s, err := w.snapshot(context.Background())
 	require.NoError(t, err)
 	var out bytes.Buffer
-	require.NoError(t, write(&out))
+	require.NoError(t, e.write(&out, s))
 	return &out
 }
 
@@ -157,11 +158,11 @@ func TestAcceptedSuggestionsStayApart(t *testing.T) {
 	assert.Equal(t, []int{3, 240, 1}, []int{o.Count, o.Tested, o.Wrong})
 	assert.GreaterOrEqual(t, o.Error, 2.0/242)
 	give(t, w, change{ID: unclear, To: project.Mark{Tag: 2, Accepted: true}})
-	require.NoError(t, w.with(func() error { return w.accept(*o) }))
-	require.ErrorContains(t, w.with(func() error { return w.accept(*o) }), "out of date")
-	give(t, w, change{ID: unknown, From: see(t, w, look{At: unknown}).Turns[0].Mark})
+	require.NoError(t, w.withProject(func() error { return w.accept(*o) }))
+	require.ErrorContains(t, w.withProject(func() error { return w.accept(*o) }), "out of date")
+	give(t, w, change{ID: unknown, From: see(t, w, viewRequest{At: unknown}).Turns[0].Mark})
 
-	assert.Equal(t, counts{Given: 241, Accepted: 1}, see(t, w, look{}).counts)
+	assert.Equal(t, counts{Given: 241, Accepted: 1}, see(t, w, viewRequest{}).counts)
 	rows := strings.SplitN(exported(t, w, corpusExport{CSV: true}).String(), "\n", 5)
 	assert.Equal(t, []string{"0,1,,,Ana,Where is my hat?,,ask,,", "1,1,,,Ben,hello there,thanks,,,"}, rows[1:3])
 	assert.Regexp(t, `^2,1,,,Ana,zorp blick,,,(ask|thanks),0\.\d{4}$`, rows[3])
@@ -205,7 +206,7 @@ func TestExportsReadBackAsTheyWere(t *testing.T) {
 			s.Conversations = append(s.Conversations, c)
 		}
 		var out bytes.Buffer
-		require.NoError(t, corpusExport{CSV: rapid.Bool().Draw(t, "csv")}.write(&out, s, make([]score, len(s.Turns))))
+		require.NoError(t, corpusExport{CSV: rapid.Bool().Draw(t, "csv")}.write(&out, snapshot{state: s, scores: make([]score, len(s.Turns))}))
 		got, err := dataset.Decode(&out, "export", dataset.Options{})
 		require.NoError(t, err)
 		for i := range s.Turns {
@@ -225,9 +226,36 @@ func TestTheModelIsExportedAsAFolder(t *testing.T) {
 	assert.Equal(t, []any{ngram.Naive, 2, []string{"ask", "thanks"}}, []any{m.Settings().Method, m.Settings().Order, m.Labels()})
 
 	_, err = w.exportModel(t.Context(), modelExport{Folder: "model"})
-	require.ErrorContains(t, err, "already holds a model: tick the box to replace it, or choose another folder")
+	require.ErrorIs(t, err, erc.ErrModelExists)
+	assert.Contains(t, describeError(err), "tick the box to replace it, or choose another folder")
 	_, err = w.exportModel(t.Context(), modelExport{Folder: ".", Replace: true})
-	assert.ErrorContains(t, err, "never replaced")
+	require.ErrorIs(t, err, erc.ErrDestination)
+	assert.Regexp(t, "never replaced.*: choose another folder$", describeError(err))
+}
+
+func TestAFailedImportNamesThePagesOwnFields(t *testing.T) {
+	w := shop(t, "naive")
+	for text, want := range map[string]string{
+		"who,said\nAna,Hi":                          "fill in “Text column”, or set “Format” to transcript",
+		"ticket,text\n1,a\n1,b\n2,c":                "set “Conversation column” to ticket, or set “Conversation column” to none",
+		"text,label\na," + strings.Repeat("x", 101): "fill in “Label column”, or set “Label column” to none",
+	} {
+		var body bytes.Buffer
+		form := multipart.NewWriter(&body)
+		file, err := form.CreateFormFile("file", "a.csv")
+		require.NoError(t, err)
+		fmt.Fprint(file, text)
+		require.NoError(t, form.Close())
+		r := httptest.NewRequest("POST", "/api/import", &body)
+		r.Header.Set("Content-Type", form.FormDataContentType())
+		answer := httptest.NewRecorder()
+		w.serveImport(answer, r)
+		assert.Equal(t, http.StatusUnprocessableEntity, answer.Code)
+		assert.Contains(t, answer.Body.String(), "under Reading options, "+want)
+	}
+	for _, field := range optionFields {
+		assert.Contains(t, pageBody, "<label>"+field+"<")
+	}
 }
 
 func TestOnlyItsOwnPageMayCall(t *testing.T) {

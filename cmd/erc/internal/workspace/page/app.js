@@ -1,77 +1,110 @@
 // @ts-check
 // The view, the pane that is showing, and the order of actions.
 
-import { $, set, tell } from "./dom.js";
+import { $, notify, set } from "./dom.js";
 import { flush, outbox } from "./saving.js";
-import { call, reason, secret } from "./server.js";
+import { asSentence, call, secret } from "./server.js";
 
 /** @type {{at: number, queue: boolean}} Where the person last was. */
-const place = JSON.parse(localStorage.getItem(secret) ?? `{"at": 0, "queue": false}`);
-$("order").value = place.queue ? "queue" : "";
+const lastPlace = JSON.parse(localStorage.getItem(secret) ?? `{"at": 0, "queue": false}`);
+$("order").value = lastPlace.queue ? "queue" : "";
 
 export const app = {
-  view: /** @type {View} */ ({ at: place.at }),
+  view: /** @type {View} */ ({ at: lastPlace.at }),
   pane: "",
   /** @type {number[]} Turns that the queue has been told to pass over. */
   skipped: [],
-  /** @type {Record<string, {enter?: () => unknown, draw?: () => void}>} */
+  /**
+   * Each pane's module adds itself. enter runs when the pane is shown, and draw for each new view.
+   * @type {Record<string, {enter?: () => unknown, draw?: () => void}>}
+   */
   panes: {},
 };
 
 export const inQueue = () => $("order").value === "queue";
 
-let last = Promise.resolve();
+let lastTask = Promise.resolve();
 
 /**
- * Runs a task after those before it, and shows its failure.
+ * Runs a task after those before it, and shows its failure. The page is busy until the last is done.
  * @param {() => unknown} task
  */
-export function enqueue(task) {
-  const mine = last.then(async () => {
+function enqueue(task) {
+  const thisTask = lastTask.then(async () => {
     try {
       await task();
     } catch (error) {
-      tell(reason(error), "bad");
-      await look().catch(draw);
+      notify(asSentence(error), "bad");
+      await reloadOrRedraw();
     }
-    if (last === mine) document.body.ariaBusy = "false";
+    if (lastTask === thisTask) document.body.ariaBusy = "false";
   });
+  lastTask = thisTask;
   document.body.ariaBusy = "true";
-  return (last = mine);
 }
 
-/** @param {() => unknown} task something that the person did */
-export const act = (task) => enqueue(() => (tell(""), task()));
+/**
+ * Is enqueue for something that the person did, which clears the last notice.
+ * @param {() => unknown} task
+ */
+export function act(task) {
+  enqueue(() => {
+    notify("");
+    return task();
+  });
+}
 
 /**
  * Fetches the view, and draws it.
- * @param {string} move
+ * @param {string} move see viewRequest in view.go
  * @param {number} at
  */
-export async function look(move = "", at = app.view.at) {
+export async function loadView(move = "", at = app.view.at) {
   app.view = await call("view", {
-    at, move, queue: inQueue(), skip: [...app.skipped, ...outbox.map((c) => c.id)],
-    search: $("search").value, speaker: $("speaker").value, tag: Number($("with-tag").value), state: $("state").value,
+    at,
+    move,
+    queue: inQueue(),
+    skip: [...app.skipped, ...outbox.map((waiting) => waiting.id)],
+    search: $("search").value,
+    speaker: $("speaker").value,
+    tag: Number($("with-tag").value),
+    state: $("state").value,
   });
   localStorage.setItem(secret, JSON.stringify({ at: app.view.at, queue: inQueue() }));
   draw();
 }
 
+/** Draws the old view again if the server cannot give a new one. */
+async function reloadOrRedraw() {
+  try {
+    await loadView();
+  } catch {
+    draw();
+  }
+}
+
 export function draw() {
   const { view } = app;
-  if (!view.tags) return;
-  if ($("name").textContent !== view.name) [$("name").textContent, document.title] = [view.name, `${view.name} · erc tag`];
+  if (!view.tags) return; // no view has been loaded yet
+  if ($("name").textContent !== view.name) {
+    $("name").textContent = view.name;
+    document.title = `${view.name} · erc tag`;
+  }
   set("undo", { disabled: !view.undo.id, title: `Undo: ${view.undo.name} (Ctrl+Z)` });
   set("redo", { disabled: !view.redo.id, title: `Redo: ${view.redo.name} (Ctrl+Shift+Z)` });
   app.panes[app.pane]?.draw?.();
 }
 
 /** @param {string} pane */
-export async function show(pane) {
+export async function showPane(pane) {
   app.pane = pane;
-  for (const name of Object.keys(app.panes)) $(name).hidden = name !== pane;
-  for (const button of document.querySelectorAll("nav button")) button.ariaCurrent = button.getAttribute("data-pane") === pane ? "page" : null;
-  await look();
+  for (const name of Object.keys(app.panes)) {
+    $(name).hidden = name !== pane;
+  }
+  for (const button of document.querySelectorAll("nav button")) {
+    button.ariaCurrent = button.getAttribute("data-pane") === pane ? "page" : null;
+  }
+  await loadView();
   await app.panes[pane].enter?.();
 }
 
@@ -80,9 +113,12 @@ function refresh() {
   if (document.body.ariaBusy === "true") return;
   enqueue(async () => {
     await flush();
-    await look().catch(draw);
+    await reloadOrRedraw();
   });
 }
 
 addEventListener("focus", refresh);
-setInterval(() => (outbox.length || !document.hidden && (app.view.training || app.view.unscored)) && refresh(), 500);
+setInterval(() => {
+  const modelIsBusy = app.view.training || app.view.unscored > 0;
+  if (outbox.length || (modelIsBusy && !document.hidden)) refresh();
+}, 500);

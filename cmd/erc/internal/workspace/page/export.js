@@ -2,33 +2,39 @@
 // The pane that exports the corpus and the model.
 
 import { act, app } from "./app.js";
-import { $, el, tell } from "./dom.js";
-import { settled } from "./saving.js";
+import { $, el, notify } from "./dom.js";
+import { requireSaved } from "./saving.js";
 import { call, send } from "./server.js";
 
-const stem = () => app.view.name.replace(/(?<=.)\.\w+$/, "");
+/** Returns the project's name without its extension. */
+const projectStem = () => app.view.name.replace(/(?<=.)\.\w+$/, "");
 
 app.panes.export = {
   enter() {
-    $("folder").value ||= `${stem()}-model`;
+    if (!$("folder").value) $("folder").value = `${projectStem()}-model`;
     $("export-method").textContent = app.view.method || "linear";
   },
 };
 
-for (const format of ["csv", "jsonl"]) {
-  $(format).addEventListener("click", () => act(async () => {
-    await settled();
-    tell("Exporting…");
-    const response = await send("corpus", { csv: format === "csv", accepted: $("with-accepted").checked });
-    const [href, download] = [URL.createObjectURL(await response.blob()), `${stem()}-tagged.${format}`];
-    el("a", { href, download }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-    tell(`Your browser is saving ${download}.`);
-  }));
+/** @param {"csv" | "jsonl"} format */
+async function downloadCorpus(format) {
+  await requireSaved();
+  notify("Exporting…");
+  const response = await send("corpus", { csv: format === "csv", accepted: $("with-accepted").checked });
+  const address = URL.createObjectURL(await response.blob());
+  const name = `${projectStem()}-tagged.${format}`;
+  el("a", { href: address, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(address), 60_000);
+  notify(`Your browser is saving ${name}.`);
 }
 
-$("save-model").addEventListener("submit", () => act(async () => {
-  await settled();
-  tell("Training…");
-  tell(`Saved the model in ${await call("model", { folder: $("folder").value, replace: $("replace").checked })}`);
-}));
+async function saveModel() {
+  await requireSaved();
+  notify("Training…");
+  const path = await call("model", { folder: $("folder").value, replace: $("replace").checked });
+  notify(`Saved the model in ${path}`);
+}
+
+$("csv").addEventListener("click", () => act(() => downloadCorpus("csv")));
+$("jsonl").addEventListener("click", () => act(() => downloadCorpus("jsonl")));
+$("save-model").addEventListener("submit", () => act(saveModel));

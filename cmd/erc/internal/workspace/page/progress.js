@@ -3,41 +3,84 @@
 
 import { app } from "./app.js";
 import { $, count, el, fill, number, percent } from "./dom.js";
-import { call, reason } from "./server.js";
-import { hue, label, said, suggested, verdict } from "./turns.js";
+import { asSentence, call } from "./server.js";
+import { colourStyle, suggestionChip, tagChip, tagName, utterance } from "./turns.js";
 
-/** @param {Progress} p */
-function drawCheck(p) {
+/** @param {Progress} progress */
+function describeAccuracy({ right, tested }) {
   const { method } = app.view;
-  const right = `${percent(p.right / p.tested)} right on ${number(p.tested)} of your tags`;
-  const note = method
-    ? p.tested ? `${method} is ${right}, by five-fold cross-validation.` : "Tag a few more to measure it."
-    : `${p.tested ? `The ready-made model is ${right}. ` : ""}Train a model of your own to see its curve.`;
-  fill("curve", el("p.soft", {}, note));
-  $("curve").insertAdjacentHTML("beforeend", p.curve);
-  fill("disputes", ...(p.disputes?.map((turn) => el("li", { "data-turn": turn.id }, said(turn), el("p.row", {}, verdict(turn), suggested(turn))))
-    ?? [el("li.soft", {}, "None so far.")]));
+  const invitation = "Train a model of your own to see its curve.";
+  if (!tested) return method ? "Tag a few more to measure it." : invitation;
+  const accuracy = `${percent(right / tested)} right on ${number(tested)} of your tags`;
+  if (method) return `${method} is ${accuracy}, by five-fold cross-validation.`;
+  return `The ready-made model is ${accuracy}. ${invitation}`;
 }
 
-let latest = 0;
+/** @param {Turn} turn */
+function disputeRow(turn) {
+  return el("li", { "data-turn": turn.id }, utterance(turn), el("p.row", {}, tagChip(turn), suggestionChip(turn)));
+}
+
+/** @param {Progress} progress */
+function drawValidation(progress) {
+  fill("curve", el("p.soft", {}, describeAccuracy(progress)));
+  $("curve").insertAdjacentHTML("beforeend", progress.curve); // it holds no text of the user's
+  if (progress.disputes) {
+    fill("disputes", ...progress.disputes.map(disputeRow));
+  } else {
+    fill("disputes", el("li.soft", {}, "None so far."));
+  }
+}
+
+let requests = 0;
+
+/** Draws nothing if the pane has been entered again meanwhile. */
+async function loadValidation() {
+  requests++;
+  const thisRequest = requests;
+  try {
+    const progress = await call("progress");
+    if (thisRequest === requests) drawValidation(progress);
+  } catch (error) {
+    fill("curve", el("p", {}, asSentence(error)));
+  }
+}
+
+/**
+ * @param {number} n
+ * @param {string} name
+ */
+const totalCard = (n, name) => el("div.card", {}, el("b.big", {}, number(n)), el("span.soft", {}, name));
+
+/**
+ * Returns the three cells of a tag's row.
+ * @param {Tag} tag
+ * @param {number} fullWidth the count that would fill the bar
+ */
+function countCells(tag, fullWidth) {
+  const segments = [tag.given, tag.accepted].map((n) => el("i", { style: `width: ${100 * n / fullWidth}%` }));
+  const accepted = tag.accepted ? ` + ${number(tag.accepted)} accepted` : "";
+  return [
+    tagName(tag),
+    el("span.bar", { style: colourStyle(tag.id) }, ...segments),
+    el("span", {}, number(tag.given), el("small", {}, accepted)),
+  ];
+}
 
 app.panes.progress = {
   enter() {
-    const mine = ++latest;
     fill("curve", el("p.soft", {}, `Testing on your ${count(app.view.given, "tag")}…`));
     fill("disputes");
-    // This can take a while, and nothing else need wait for it.
-    call("progress").then((p) => mine === latest && drawCheck(p), (error) => fill("curve", el("p", {}, reason(error))));
+    loadValidation(); // not awaited: it can take a while, and nothing else need wait for it
   },
   draw() {
     const { tags, size, given, accepted } = app.view;
-    fill("totals", ...Object.entries({ "tagged by you": given, "accepted suggestions": accepted, untagged: size - given - accepted })
-      .map(([name, n]) => el("div.card", {}, el("b.big", {}, number(n)), el("span.soft", {}, name))));
-    const most = Math.max(1, ...tags.map((tag) => tag.given + tag.accepted));
-    fill("counts", ...tags.toSorted((a, b) => b.given - a.given).flatMap((tag) => [
-      label(tag),
-      el("span.bar", { style: hue(tag.id) }, ...[tag.given, tag.accepted].map((n) => el("i", { style: `width: ${100 * n / most}%` }))),
-      el("span", {}, number(tag.given), el("small", {}, tag.accepted ? ` + ${number(tag.accepted)} accepted` : "")),
-    ]));
+    fill("totals",
+      totalCard(given, "tagged by you"),
+      totalCard(accepted, "accepted suggestions"),
+      totalCard(size - given - accepted, "untagged"));
+    const mostUses = Math.max(1, ...tags.map((tag) => tag.given + tag.accepted));
+    const commonestFirst = tags.toSorted((a, b) => b.given - a.given);
+    fill("counts", ...commonestFirst.flatMap((tag) => countCells(tag, mostUses)));
   },
 };

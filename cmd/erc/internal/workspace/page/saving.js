@@ -2,32 +2,36 @@
 // Changes, and the tags that are not on disk yet.
 
 import { $, count, set } from "./dom.js";
-import { call, reason, Refusal, secret } from "./server.js";
+import { asSentence, call, Refusal, secret } from "./server.js";
 
-/** @type {Change[]} It outlives a reload. */
+/** @type {Change[]} The tags that are waiting to be saved. They outlive a reload. */
 export const outbox = JSON.parse(sessionStorage.getItem(secret) ?? "[]");
 
 /** @type {Set<number>} The steps that this tab made. */
 export const ownSteps = new Set();
 
 /**
+ * Changes the project, after any tags that are waiting.
  * @param {string} path
  * @param {object} body
- * @returns {Promise<Saved>}
  */
 export async function change(path, body) {
-  await settled();
-  return record(path, body);
+  await requireSaved();
+  return sendChange(path, body);
 }
 
 /** Throws unless every tag is on disk. */
-export async function settled() {
+export async function requireSaved() {
   await flush();
   if (outbox.length) throw new Error("that has to wait until your tags are saved");
 }
 
-/** @param {string} path @param {object} body */
-async function record(path, body) {
+/**
+ * @param {string} path
+ * @param {object} body
+ * @returns {Promise<Saved>}
+ */
+async function sendChange(path, body) {
   const saved = await call(path, body);
   ownSteps.add(saved.step);
   return saved;
@@ -36,28 +40,35 @@ async function record(path, body) {
 /** Saves the outbox in order. It keeps what may yet be saved, and throws for a tag that is refused. */
 export async function flush() {
   let failure = "";
-  const slow = setTimeout(() => show("Saving…", $("unsaved").textContent), 100);
+  const slowTimer = setTimeout(() => showStatus("Saving…", $("unsaved").textContent), 100);
   try {
-    for (; outbox.length; outbox.shift()) {
-      await record("mark", outbox[0]); // oxlint-disable-line no-await-in-loop
+    while (outbox.length) {
+      await sendChange("mark", outbox[0]); // oxlint-disable-line no-await-in-loop
+      outbox.shift();
     }
   } catch (error) {
     if (error instanceof Refusal) {
       outbox.shift();
       throw new Refusal(`your tag was not saved, since ${error.message}. Look again, and press the key if you still want it`);
     }
-    failure = `${count(outbox.length, "tag")} not saved. ${reason(error)} This tab keeps your work and goes on trying, so leave it open.`;
+    failure = `${count(outbox.length, "tag")} not saved. ${asSentence(error)} This tab keeps your work and goes on trying, so leave it open.`;
   } finally {
-    clearTimeout(slow);
-    show(outbox.length ? "Not saved" : "All saved", failure);
+    clearTimeout(slowTimer);
+    showStatus(outbox.length ? "Not saved" : "All saved", failure);
   }
 }
 
-/** @param {string} status @param {string} failure */
-function show(status, failure) {
+/**
+ * Also stores the outbox, so that a reload keeps whatever the status says is unsaved.
+ * @param {string} status
+ * @param {string} failure
+ */
+function showStatus(status, failure) {
   sessionStorage.setItem(secret, JSON.stringify(outbox));
-  set("saved", { textContent: status, className: failure && "bad" });
+  set("saved", { textContent: status, className: failure ? "bad" : "" });
   set("unsaved", { textContent: failure, hidden: !failure });
 }
 
-addEventListener("beforeunload", (event) => outbox.length && event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  if (outbox.length) event.preventDefault();
+});

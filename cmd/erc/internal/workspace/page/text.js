@@ -1,68 +1,112 @@
 // @ts-check
 // The pane that imports text, and lists what has been imported.
 
-import { act, app, look, show } from "./app.js";
-import { $, ask, count, el, fill, number, onClick, tell } from "./dom.js";
+import { act, app, loadView, showPane } from "./app.js";
+import { $, ask, count, el, fill, notify, number, onClick } from "./dom.js";
 import { change } from "./saving.js";
-import { call, reason } from "./server.js";
+import { asSentence, call, NeedsOptions } from "./server.js";
 
 /** @type {Source[]} */
 let sources = [];
-/** @type {File[]} Those of an import that failed, which a change of option tries again. */
-let refused = [];
+
+/** @type {File[]} The files of an import that failed, which other reading options may allow. */
+let filesToRetry = [];
+
+/** The name of the file that stands for the pasted text. */
+let pastedName = "";
+
+const optionsForm = /** @type {HTMLFormElement} */ (document.getElementById("reading"));
+
+/**
+ * @param {Source} source
+ * @param {number} index
+ */
+function sourceRow({ name, given, size, first }, index) {
+  return el("li.row", {},
+    el("span", {}, el("b.said", {}, name), el("small", {}, ` · ${number(given)} of ${number(size)} tagged by you`)),
+    el("button", { "data-turn": first }, "Open"),
+    el("button", { "data-source": index }, "Delete…"));
+}
 
 app.panes.text = {
   async enter() {
-    sources = (await call("contents")).sources ?? [];
-    const rows = sources.map((s, i) => el("li.row", {},
-      el("span", {}, el("b.said", {}, s.name), el("small", {}, ` · ${number(s.given)} of ${number(s.size)} tagged by you`)),
-      el("button", { "data-turn": s.first }, "Open"), el("button", { "data-source": i }, "Delete…")));
-    fill("sources", ...(rows.length ? [el("h2", {}, "In this project"), el("ul.brief", {}, ...rows)] : []));
+    /** @type {Contents} */
+    const contents = await call("contents");
+    sources = contents.sources ?? [];
+    if (sources.length) {
+      fill("sources", el("h2", {}, "In this project"), el("ul.brief", {}, ...sources.map(sourceRow)));
+    } else {
+      fill("sources");
+    }
   },
   draw() {
     $("welcome").hidden = app.view.size > 0;
   },
 };
 
+/**
+ * Without this, a file that the browser cannot read would look like a server that is down.
+ * @param {File} file
+ */
+async function checkReadable(file) {
+  try {
+    await file.slice(0, 1).arrayBuffer();
+  } catch {
+    throw new Error(`${file.name} is a folder, or has changed since you chose it`);
+  }
+}
+
+/** @param {File[]} files */
+function uploadBody(files) {
+  // The form has the fields of both dataset.Options and dataset.Columns. Each ignores the other's.
+  const fields = Object.fromEntries(new FormData(optionsForm));
+  const body = new FormData();
+  body.append("options", JSON.stringify({ ...fields, columns: fields }));
+  for (const file of files) body.append("file", file);
+  return body;
+}
+
 /** @param {File[]} files */
 async function upload(files) {
-  const options = Object.fromEntries(new FormData(document.forms.namedItem("reading") ?? undefined));
-  const body = new FormData();
-  body.append("options", JSON.stringify({ ...options, columns: options }));
-  for (const file of files) body.append("file", file);
-  tell("Importing…");
+  const shownWarnings = 10;
+  notify("Importing…");
+  filesToRetry = [];
   try {
-    await Promise.all(files.map((file) => file.slice(0, 1).arrayBuffer().catch(() => {
-      throw new Error(`${file.name} is a folder, or has changed since you chose it`);
-    })));
-    const { summary, warnings } = await call("import", body);
-    refused = [];
-    $("pasted").value = files[0].name === pastedName ? "" : $("pasted").value;
-    document.forms.namedItem("reading")?.reset();
-    await look();
-    await show(app.view.tags.length ? "work" : "tags");
-    tell([summary, ...(warnings ?? []).slice(0, 10)].join("\n"));
+    await Promise.all(files.map(checkReadable));
+    const { summary, warnings } = await call("import", uploadBody(files));
+    if (files[0].name === pastedName) $("pasted").value = "";
+    optionsForm.reset();
+    await loadView();
+    await showPane(app.view.tags.length ? "work" : "tags");
+    notify([summary, ...(warnings ?? []).slice(0, shownWarnings)].join("\n"));
   } catch (error) {
-    refused = files;
-    await show("text");
-    tell(`Nothing was imported. ${reason(error)}`, "bad");
-    if (!reason(error).includes(" --")) refused = [];
+    if (error instanceof NeedsOptions) filesToRetry = files;
+    await showPane("text");
+    notify(`Nothing was imported. ${asSentence(error)}`, "bad");
   }
-  $("again").hidden = !refused.length;
-  $("options").toggleAttribute("open", refused.length > 0);
+  const canRetry = filesToRetry.length > 0;
+  $("options").toggleAttribute("open", canRetry);
+  $("again").hidden = !canRetry;
   $("again").scrollIntoView({ block: "nearest" });
 }
 
-let pastedName = "";
-
 $("choose").addEventListener("click", () => $("files").click());
+
 $("files").addEventListener("change", () => {
   const files = [...$("files").files ?? []];
-  $("files").value = "";
+  $("files").value = ""; // so that the same file can be chosen again
   if (files.length) act(() => upload(files));
 });
-$("reading").addEventListener("submit", () => refused.length && act(() => upload(refused)));
-addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
+
+optionsForm.addEventListener("submit", () => {
+  const files = filesToRetry;
+  if (files.length) act(() => upload(files));
+});
+
+addEventListener("dragover", (event) => {
+  if (event.dataTransfer?.types.includes("Files")) event.preventDefault(); // which allows the drop
+});
+
 addEventListener("drop", (event) => {
   const files = [...event.dataTransfer?.files ?? []];
   if (!files.length) return;
@@ -70,11 +114,21 @@ addEventListener("drop", (event) => {
   act(() => upload(files));
 });
 
+/**
+ * Makes each line a text by itself.
+ * @param {string} text
+ */
+function asJSONLines(text) {
+  const lines = text.split("\n").filter((line) => line.trim());
+  return lines.map((line) => JSON.stringify({ text: line })).join("\n");
+}
+
 $("paste").addEventListener("submit", () => {
-  let text = $("pasted").value;
-  if ($("singles").checked) text = text.split("\n").filter((line) => line.trim()).map((line) => JSON.stringify({ text: line })).join("\n");
-  pastedName = `Pasted ${new Date().toLocaleString("sv")}`;
-  act(() => upload([new File([text], pastedName)]));
+  const pasted = $("pasted").value;
+  const content = $("singles").checked ? asJSONLines(pasted) : pasted;
+  pastedName = `Pasted ${new Date().toLocaleString("sv")}`; // Swedish dates are written as in ISO 8601
+  const file = new File([content], pastedName);
+  act(() => upload([file]));
 });
 
 $("sample").addEventListener("click", () => {
@@ -91,9 +145,11 @@ Maya: Oh, wonderful, thank you!`;
 
 onClick("source", async (index) => {
   const { name, size, given } = sources[Number(index)];
-  if (!await ask(`Delete everything from “${name}”: ${count(size, "utterance")} and ${number(given)} of your tags? This cannot be undone.`, "Delete for good")) return;
+  const question = `Delete everything from “${name}”: ${count(size, "utterance")} and ${number(given)} of your tags? This cannot be undone.`;
+  const agreed = await ask(question, "Delete for good");
+  if (!agreed) return;
   act(async () => {
     await change("delete", { source: name });
-    await show("text");
+    await showPane("text");
   });
 });

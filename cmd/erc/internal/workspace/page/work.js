@@ -1,60 +1,100 @@
 // @ts-check
 // The tagging pane: the conversation, the keys and the filters.
 
-import { act, app, draw, inQueue, look, show } from "./app.js";
-import { $, ask, count, el, fill, number, onClick, set, tell } from "./dom.js";
+import { act, app, draw, inQueue, loadView, showPane } from "./app.js";
+import { $, ask, count, dialogIsOpen, el, fill, notify, number, onClick, set } from "./dom.js";
 import { change, flush, outbox } from "./saving.js";
 import { call } from "./server.js";
 import { drawSuggestions } from "./suggestions.js";
-import { label, said, unsaved, verdict } from "./turns.js";
+import { tagChip, tagName, unsavedMark, utterance } from "./turns.js";
 
-/** @type {number[]} The turns that the queue has served. */
-const trail = [];
-const shown = { at: 0, since: 0 };
+/** @type {number[]} The turns that were left with "next", so that the queue can go back. */
+const visited = [];
 
-const current = () => app.view.turns?.find((turn) => turn.id === app.view.at);
+/** The current turn as it was last drawn, and since when. */
+let shown = { at: 0, since: 0 };
 
-/** @param {string} text @param {string} pane @param {string} button */
-const invitation = (text, pane, button) => el("li.empty", {}, el("p", {}, text), el("button.main", { "data-pane": pane }, button));
+const currentTurn = () => app.view.turns?.find((turn) => turn.id === app.view.at);
+
+function whyNoTurns() {
+  const { size, matches } = app.view;
+  if (!size) {
+    return el("li.empty", {}, el("p", {}, "There is no text yet."), el("button.main", { "data-pane": "text" }, "Bring text in"));
+  }
+  return el("li.empty", {}, matches ? "The queue is empty: you have tagged everything that matches." : "Nothing matches.");
+}
+
+function drawHeading() {
+  const { id, name, given, size } = app.view.conversation;
+  const title = /^\d+$/.test(name) ? `Conversation ${name}` : name;
+  fill("heading",
+    el("span", {}, el("b.said", {}, title), el("small", {}, ` · ${number(given)} of ${number(size)} tagged by you`)),
+    el("button", { "data-delete": id, title: "Delete this conversation" }, "Delete…"));
+}
+
+/** @param {Turn} turn */
+function turnRow(turn) {
+  const attributes = { "data-turn": turn.id, "aria-current": turn.id === app.view.at ? "true" : undefined };
+  return el("li", attributes, el("small", {}, String(turn.number)), utterance(turn), tagChip(turn));
+}
 
 function drawConversation() {
-  const { at, size, matches, turns, conversation: c } = app.view;
+  const { at, turns } = app.view;
   if (!turns) {
     fill("heading");
-    const why = matches ? "The queue is empty: you have tagged everything that matches." : "Nothing matches.";
-    fill("turns", size ? el("li.empty", {}, why) : invitation("There is no text yet.", "text", "Bring text in"));
+    fill("turns", whyNoTurns());
     return;
   }
-  fill("heading",
-    el("span", {}, el("b.said", {}, /^\d+$/.test(c.name) ? `Conversation ${c.name}` : c.name), el("small", {}, ` · ${number(c.given)} of ${number(c.size)} tagged by you`)),
-    el("button", { "data-delete": c.id, title: "Delete this conversation" }, "Delete…"));
-  fill("turns", ...turns.map((turn) => el("li", { "data-turn": turn.id, "aria-current": turn.id === at ? "true" : undefined },
-    el("small", {}, String(turn.number)), said(turn), verdict(turn))));
+  drawHeading();
+  fill("turns", ...turns.map(turnRow));
   if (at !== shown.at) {
     scrollToCurrent();
-    Object.assign(shown, { at, since: performance.now() });
+    shown = { at, since: performance.now() };
   }
 }
 
+/** Puts the current turn a little below the middle, since the turns before it matter most. */
 function scrollToCurrent() {
-  const row = $("turns").querySelector("[aria-current]");
-  if (row instanceof HTMLElement) $("turns").scrollTop = row.offsetTop - Math.max(0, 0.6 * ($("turns").clientHeight - row.clientHeight));
+  const list = $("turns");
+  const row = list.querySelector("[aria-current]");
+  if (!(row instanceof HTMLElement)) return;
+  const spaceAbove = Math.max(0, 0.6 * (list.clientHeight - row.clientHeight));
+  list.scrollTop = row.offsetTop - spaceAbove;
 }
 
 new ResizeObserver(scrollToCurrent).observe($("turns"));
 
 let drawnTags = "";
 
+/** Draws the tags' buttons and their filter, unless only their counts have changed. */
 function drawTags() {
   const { tags } = app.view;
-  const [now, chosen] = [JSON.stringify(tags, ["id", "name", "colour", "key"]), $("with-tag").value];
-  if (now === drawnTags) return;
-  drawnTags = now;
-  fill("with-tag", el("option", { value: "" }, "Any tag"), ...tags.map((tag) => el("option", { value: tag.id }, tag.name)));
+  const description = JSON.stringify(tags, ["id", "name", "colour", "key"]);
+  if (description === drawnTags) return;
+  drawnTags = description;
+
+  const chosen = $("with-tag").value;
+  const options = tags.map((tag) => el("option", { value: tag.id }, tag.name));
+  fill("with-tag", el("option", { value: "" }, "Any tag"), ...options);
   $("with-tag").value = tags.some((tag) => String(tag.id) === chosen) ? chosen : "";
-  fill("palette", ...(tags.length
-    ? tags.map((tag) => el("button", { "data-tag": tag.id }, label(tag), el("kbd", {}, tag.key)))
-    : [el("button.main", { "data-pane": "tags" }, "Define your tags")]));
+
+  if (tags.length) {
+    fill("palette", ...tags.map((tag) => el("button", { "data-tag": tag.id }, tagName(tag), el("kbd", {}, tag.key))));
+  } else {
+    fill("palette", el("button.main", { "data-pane": "tags" }, "Define your tags"));
+  }
+}
+
+function drawComing() {
+  const { matches, size, coming } = app.view;
+  let heading = "";
+  if (matches < size) {
+    heading = `${number(matches)} matching · up next`;
+  } else if (coming) {
+    heading = "Up next";
+  }
+  set("matches", { textContent: heading });
+  fill("coming", ...(coming ?? []).map((turn) => el("li", { "data-turn": turn.id }, utterance(turn), tagChip(turn))));
 }
 
 app.panes.work = {
@@ -64,10 +104,8 @@ app.panes.work = {
     fill("speakers", ...(speakers ?? []).map((name) => el("option", {}, name)));
   },
   draw() {
-    const { matches, size, coming } = app.view;
     drawTags();
-    set("matches", { textContent: matches < size ? `${number(matches)} matching · up next` : coming ? "Up next" : "" });
-    fill("coming", ...(coming ?? []).map((turn) => el("li", { "data-turn": turn.id }, said(turn), verdict(turn))));
+    drawComing();
     drawConversation();
     drawSuggestions();
   },
@@ -75,88 +113,142 @@ app.panes.work = {
 
 /** @param {string} direction */
 async function move(direction) {
-  const { at, coming, turns } = app.view;
+  const from = app.view.at;
   try {
-    await look(direction);
+    await loadView(direction);
   } catch (error) {
     if (!outbox.length) throw error;
-    // Without the server, work can go on among the turns that are on the page.
-    if (direction === "next" && turns?.some((turn) => turn.id === coming?.[0]?.id)) app.view.at = coming?.shift()?.id ?? at;
+    if (direction === "next") advanceOffline();
     draw();
     return;
   }
-  if (direction === "next" && !app.view.ended) trail.push(at);
-  if (app.view.ended) tell(direction === "next" || direction === "down" ? "That was the last one." : "That is the first one.", "brief");
+  if (app.view.ended) {
+    const forwards = direction === "next" || direction === "down";
+    notify(forwards ? "That was the last one." : "That is the first one.", "brief");
+  } else if (direction === "next") {
+    visited.push(from);
+  }
 }
 
+/** Without the server, work can go on among the turns that are on the page. */
+function advanceOffline() {
+  const { coming, turns } = app.view;
+  if (!coming?.length || !turns) return;
+  const next = coming[0];
+  if (!turns.some((turn) => turn.id === next.id)) return;
+  coming.shift();
+  app.view.at = next.id;
+}
+
+/** How many milliseconds before a turn appears a key may be pressed, and still count for it. */
+const typeAhead = 250;
+
 /**
+ * Gives the current turn a tag and moves on, or clears its tag and stays.
  * @param {number | undefined} tag
- * @param {number} pressed when
+ * @param {number} pressedAt
  */
-async function mark(tag, pressed) {
-  const turn = current();
+async function mark(tag, pressedAt) {
+  const turn = currentTurn();
   if (!turn) return;
-  if (inQueue() && pressed < shown.since - 250) {
-    tell("A key was ignored, since this utterance was not on show yet.");
+  if (inQueue() && pressedAt < shown.since - typeAhead) {
+    notify("A key was ignored, since this utterance was not on show yet.");
     return;
   }
-  outbox.push({ id: turn.id, from: unsaved(turn) ?? turn.mark, to: { tag } });
+  outbox.push({ id: turn.id, from: unsavedMark(turn) ?? turn.mark, to: { tag } });
   await flush();
-  if (!unsaved(turn)) turn.mark = { tag };
+  if (!unsavedMark(turn)) turn.mark = { tag };
   await move(tag ? "next" : "");
 }
 
-/** @type {Record<string, (pressed: number) => unknown>} */
-const keys = {
-  Enter(pressed) {
-    const turn = current();
-    const tag = turn && ((unsaved(turn) ?? turn.mark).tag || turn.suggestion?.tag);
-    return tag ? mark(tag, pressed) : tell("There is no suggestion of one of your tags here.", "brief");
-  },
-  Backspace: (pressed) => mark(undefined, pressed),
-  Delete: (pressed) => mark(undefined, pressed),
+/**
+ * Makes the tag that the current turn shows, suggested or accepted, the person's own.
+ * @param {number} pressedAt
+ */
+async function agree(pressedAt) {
+  const turn = currentTurn();
+  const shownMark = turn && (unsavedMark(turn) ?? turn.mark);
+  const tag = shownMark?.tag || turn?.suggestion?.tag;
+  if (tag) {
+    await mark(tag, pressedAt);
+  } else {
+    notify("There is no suggestion of one of your tags here.", "brief");
+  }
+}
+
+function goBack() {
+  return inQueue() ? loadView("", visited.pop()) : move("back");
+}
+
+function skip() {
+  if (inQueue()) app.skipped.push(app.view.at);
+  return move("next");
+}
+
+/** @typedef {(pressedAt: number) => unknown} KeyAction */
+
+/** @type {Record<string, KeyAction>} */
+const keyActions = {
+  Enter: agree,
+  Backspace: (pressedAt) => mark(undefined, pressedAt),
+  Delete: (pressedAt) => mark(undefined, pressedAt),
   ArrowUp: () => move("up"),
   ArrowDown: () => move("down"),
-  ArrowLeft: () => (inQueue() ? look("", trail.pop()) : move("back")),
-  ArrowRight() {
-    if (inQueue()) app.skipped.push(app.view.at);
-    return move("next");
-  },
+  ArrowLeft: goBack,
+  ArrowRight: skip,
 };
+
+/**
+ * @param {string} key
+ * @returns {KeyAction | undefined}
+ */
+function actionOf(key) {
+  const tag = app.view.tags.find((candidate) => candidate.key === key);
+  if (tag) return (pressedAt) => mark(tag.id, pressedAt);
+  return keyActions[key];
+}
 
 document.addEventListener("keydown", (event) => {
   const { key, timeStamp } = event;
   const target = /** @type {HTMLElement} */ (event.target);
-  if (app.pane !== "work" || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
+  if (app.pane !== "work" || event.ctrlKey || event.metaKey || event.altKey || dialogIsOpen()) return;
   if (target.matches("input, select")) {
-    if (key === "Escape" || key === "Enter" && !event.isComposing) target.blur();
+    if (key === "Escape" || (key === "Enter" && !event.isComposing)) target.blur();
     return;
   }
-  const tag = app.view.tags.find((t) => t.key === key);
-  if (key === "/") $("search").focus();
-  else if (key === "Enter" && target.matches("button") || !tag && !keys[key]) return;
-  else if (!event.repeat || key.startsWith("Arrow")) act(() => (tag ? mark(tag.id, timeStamp) : keys[key](timeStamp)));
+  if (key === "Enter" && target.matches("button")) return;
+  if (key === "/") {
+    event.preventDefault();
+    $("search").focus();
+    return;
+  }
+  const action = actionOf(key);
+  if (!action) return;
   event.preventDefault();
+  // Holding a key down may move, but never tags.
+  if (!event.repeat || key.startsWith("Arrow")) act(() => action(timeStamp));
 });
 
 onClick("tag", (id) => act(() => mark(Number(id), performance.now())));
-onClick("press", (key) => act(() => keys[key](performance.now())));
+onClick("press", (key) => act(() => keyActions[key](performance.now())));
 onClick("turn", (id) => act(async () => {
-  await look("", Number(id));
-  if (app.pane !== "work") await show("work");
+  await loadView("", Number(id));
+  if (app.pane !== "work") await showPane("work");
 }));
 
 onClick("delete", async (id) => {
   const { name, size, given } = app.view.conversation;
-  if (!await ask(`Delete “${name}”, with ${count(size, "utterance")} and ${number(given)} of your tags? This cannot be undone.`, "Delete for good")) return;
+  const question = `Delete “${name}”, with ${count(size, "utterance")} and ${number(given)} of your tags? This cannot be undone.`;
+  const agreed = await ask(question, "Delete for good");
+  if (!agreed) return;
   act(async () => {
     await change("delete", { conversation: Number(id) });
-    await look();
+    await loadView();
   });
 });
 
 $("filters").addEventListener("input", (event) => {
   if (event.target instanceof HTMLSelectElement) event.target.blur();
   app.skipped = [];
-  act(() => look("first"));
+  act(() => loadView("first"));
 });
