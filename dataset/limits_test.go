@@ -25,9 +25,9 @@ func allocated(f func()) int {
 }
 
 // decodeCheaply fails the test if reading takes more memory than a few copies of the text.
-func decodeCheaply(t *testing.T, text string, o dataset.Options) (got []erc.Conversation, err error) {
+func decodeCheaply(t *testing.T, text string) (got []erc.Conversation, err error) {
 	t.Helper()
-	cost := allocated(func() { got, err = dataset.Decode(strings.NewReader(text), "f", o) })
+	cost := allocated(func() { got, err = decode(text) })
 	assert.Less(t, cost, 16*len(text), "%.40q", text)
 	return got, err
 }
@@ -44,7 +44,7 @@ func TestBlankLinesAreCheapInEveryFormat(t *testing.T) {
 		"a __eou__%sb __eou__":                "1[A|a|] 2[A|b|]",
 	} {
 		for _, blank := range []string{"\n", " \r\n"} {
-			got, err := decodeCheaply(t, fmt.Sprintf(format, strings.Repeat(blank, 1<<19)), dataset.Options{})
+			got, err := decodeCheaply(t, fmt.Sprintf(format, strings.Repeat(blank, 1<<19)))
 			require.NoError(t, err, format)
 			assert.Equal(t, want, brief(got))
 		}
@@ -67,10 +67,21 @@ func TestUnusedJSONIsNotBuilt(t *testing.T) {
 		`{"unused": %s, "messages": [{"content": "a"}]}`,
 		`{"messages": [{"content": [{"text": "a", "unused": %s}]}]}`,
 	} {
-		got, err := decodeCheaply(t, fmt.Sprintf(format, list), dataset.Options{})
+		got, err := decodeCheaply(t, fmt.Sprintf(format, list))
 		require.NoError(t, err, format)
 		assert.Equal(t, "1[|a|]", brief(got))
 	}
+}
+
+func TestEmptyJSONListsAreNotRemembered(t *testing.T) {
+	got, err := decodeCheaply(t, `{"conversations": [`+strings.Repeat("[],", 1<<18)+`[{"text": "a"}]]}`)
+	require.NoError(t, err)
+	assert.Equal(t, "262145[|a|]", brief(got))
+}
+
+func TestAnEndlessCueIsRefusedCheaply(t *testing.T) {
+	_, err := decodeCheaply(t, "00:01.000 --> 00:02.000\n"+strings.Repeat("a\n", 1<<20))
+	require.ErrorIs(t, err, erc.ErrTooLarge)
 }
 
 func TestJSONStringsAreUnescapedWhole(t *testing.T) {
@@ -94,7 +105,7 @@ func TestVeryWideRowsAreRefusedCheaply(t *testing.T) {
 		`{"text": "` + commas + `"` + keys.String() + "}",
 		strings.Repeat("[", 100) + `{"text": "` + commas + `"}` + strings.Repeat("]", 100),
 	} {
-		_, err := decodeCheaply(t, text, dataset.Options{})
+		_, err := decodeCheaply(t, text)
 		require.ErrorIs(t, err, erc.ErrTooLarge, "%.40q", text)
 	}
 

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"io"
@@ -44,7 +43,7 @@ type lineReader struct {
 }
 
 func newLineReader(f *file, text io.Reader) *lineReader {
-	return &lineReader{file: f, splitter: lineSplitter{in: bufio.NewReaderSize(text, readBufferBytes)}}
+	return &lineReader{file: f, splitter: lineSplitter{in: text, buffer: make([]byte, readBufferBytes)}}
 }
 
 // scan reads a new line from the file.

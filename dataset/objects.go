@@ -4,7 +4,6 @@ package dataset
 // would build every list that a file has, used or not, at some 30 times its size.
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,6 +42,7 @@ type objectParser struct {
 	*recordParser
 	layouts map[string]*layout // by their keys
 	seenIDs map[string]bool    // of the conversations that were lists
+	lists   int                // how many of those there have been
 }
 
 func newObjectParser(f *file) *objectParser {
@@ -65,13 +65,21 @@ func (p *objectParser) addValue(value gjson.Result, line, ordinal, depth int) er
 	}
 	if holdsConversations(list) {
 		for inner := range elements(list) {
-			if err := p.addValue(inner, line, len(p.seenIDs)+1, depth+1); err != nil {
+			if err := p.addValue(inner, line, p.lists+1, depth+1); err != nil {
 				return err
 			}
 		}
 		return nil
 	}
-	return p.addConversation(list, line, cmp.Or(members.conversationID(), strconv.Itoa(ordinal)))
+	p.lists++
+	id := members.conversationID()
+	if id == "" {
+		if !list.Get("0").Exists() {
+			return nil // an empty list with no id leaves nothing to remember
+		}
+		id = strconv.Itoa(ordinal)
+	}
+	return p.addConversation(list, line, id)
 }
 
 func (p *objectParser) addConversation(utterances gjson.Result, line int, id string) error {

@@ -1,11 +1,10 @@
 package dataset
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/erc/erc"
 )
@@ -21,22 +20,25 @@ var errLineTooLong = fmt.Errorf("%w: a line is longer than %d bytes", erc.ErrToo
 // A lineSplitter ends a line at \n, \r\n or \r. Unlike a bufio.Scanner, it can go on after
 // a line that is too long.
 type lineSplitter struct {
-	in         *bufio.Reader
-	err        error // why there is no more to read
-	afterCR    bool  // the last line ended with \r, so a \n that follows belongs to it
-	discarding bool  // the rest of a line that was too long is still to come
+	in     io.Reader
+	buffer []byte
+	unread string // the rest of the last read; lines are cut from it, which saves copying each
+	err    error  // why there is no more to read
+
+	afterCR    bool // the last line ended with \r, so a \n that follows belongs to it
+	discarding bool // the rest of a line that was too long is still to come
 }
 
 // next returns a line without its ending, or errLineTooLong, io.EOF or the reader's error.
 func (s *lineSplitter) next() (string, error) {
-	var pieces [][]byte // of a line that is longer than the buffer
+	var pieces []string // of a line that takes several reads
 	size := 0
 	for {
 		piece, ended, err := s.nextPiece()
-		if errors.Is(err, io.EOF) && size > 0 {
-			return string(bytes.Join(pieces, nil)), nil
-		}
 		if err != nil {
+			if size > 0 && errors.Is(err, io.EOF) { // the last line has no ending
+				return strings.Join(pieces, ""), nil
+			}
 			return "", err
 		}
 		if s.discarding {
@@ -44,57 +46,55 @@ func (s *lineSplitter) next() (string, error) {
 			continue
 		}
 		size += len(piece)
-		switch {
-		case size > MaxLineBytes:
+		if size > MaxLineBytes {
 			s.discarding = !ended
 			return "", errLineTooLong
-		case !ended:
-			pieces = append(pieces, bytes.Clone(piece))
-		case pieces == nil:
-			return string(piece), nil
-		default:
-			return string(bytes.Join(append(pieces, piece), nil)), nil
+		}
+		if ended && pieces == nil {
+			return piece, nil
+		}
+		pieces = append(pieces, piece)
+		if ended {
+			return strings.Join(pieces, ""), nil
 		}
 	}
 }
 
-// nextPiece returns the bytes that have arrived, up to the end of a line if that is among
-// them. They are valid until the next call.
-func (s *lineSplitter) nextPiece() (piece []byte, ended bool, err error) {
-	if s.err != nil {
-		return nil, false, s.err
+// nextPiece returns the text that has arrived, up to the end of a line if that is in it.
+func (s *lineSplitter) nextPiece() (piece string, ended bool, err error) {
+	for s.unread == "" {
+		if s.err != nil {
+			return "", false, s.err
+		}
+		var n int
+		n, s.err = s.in.Read(s.buffer)
+		s.unread = string(s.buffer[:n])
 	}
-	if _, err := s.in.Peek(1); err != nil {
-		s.err = err
-		return nil, false, err
+	text := s.unread
+	if s.afterCR {
+		text = strings.TrimPrefix(text, "\n")
 	}
-	// Peek and Discard cannot fail on bytes that are in the buffer.
-	piece, _ = s.in.Peek(s.in.Buffered())
-	if s.afterCR && piece[0] == '\n' {
-		piece = piece[1:]
-		_, _ = s.in.Discard(1)
-	}
-	end := lineEnd(piece)
+	end := lineEnd(text)
 	if end < 0 {
 		s.afterCR = false
-		_, _ = s.in.Discard(len(piece))
-		return piece, false, nil
+		s.unread = ""
+		return text, false, nil
 	}
-	s.afterCR = piece[end] == '\r'
-	_, _ = s.in.Discard(end + 1)
-	return piece[:end], true, nil
+	s.afterCR = text[end] == '\r'
+	s.unread = text[end+1:]
+	return text[:end], true, nil
 }
 
-// lineEnd is bytes.IndexAny for \r and \n, but several times as fast.
-func lineEnd(data []byte) int {
+// lineEnd is strings.IndexAny for \r and \n, but several times as fast.
+func lineEnd(data string) int {
 	const stride = 256 // so that a file with only \r is not searched to its end for each line
 	for start := 0; start < len(data); start += stride {
 		part := data[start:min(start+stride, len(data))]
-		lf := bytes.IndexByte(part, '\n')
+		lf := strings.IndexByte(part, '\n')
 		if lf >= 0 {
 			part = part[:lf]
 		}
-		if cr := bytes.IndexByte(part, '\r'); cr >= 0 {
+		if cr := strings.IndexByte(part, '\r'); cr >= 0 {
 			return start + cr
 		}
 		if lf >= 0 {

@@ -8,7 +8,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/erc/erc"
 )
+
+// maxCueLines bounds what one cue can cost, since a short line takes many times its size.
+const maxCueLines = 10_000
 
 var (
 	cueTimes   = regexp.MustCompile(`^[\d:.,]+\s*-->\s*[\d:.,]+`)
@@ -56,6 +61,7 @@ type cueReader struct {
 	cues     []cue
 	block    []line // since the last blank line
 	hasTimes bool   // the block has a line of times
+	untimed  int    // how many lines have come since the last line of times
 }
 
 func readCues(f *file) ([]cue, error) {
@@ -92,8 +98,13 @@ func (r *cueReader) addLine(l line) error {
 		}
 	}
 	r.block = append(r.block, l)
+	r.untimed++
 	if isTimes {
 		r.hasTimes = true
+		r.untimed = 0
+	}
+	if r.untimed > maxCueLines {
+		return r.file.errorf(l.number, "%w: a cue has more than %d lines", erc.ErrTooLarge, maxCueLines)
 	}
 	return nil
 }
