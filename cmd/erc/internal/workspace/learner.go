@@ -13,8 +13,8 @@ import (
 	"github.com/erc/erc/ngram"
 )
 
-// cats names the setting of CATS, an earlier tool for computer-assisted tagging: the naive
-// method on single words and pairs of words.
+// cats names the setting of CATS, the tagging tool of Chambers, Tetreault and Allen: the
+// naive method on single words and pairs of words.
 const cats = "cats"
 
 func settingsOf(method string) (ngram.Settings, error) {
