@@ -46,24 +46,26 @@ func newLineReader(f *file, text io.Reader) *lineReader {
 	return &lineReader{file: f, splitter: lineSplitter{in: text, buffer: make([]byte, readBufferBytes)}}
 }
 
-// scan reads a new line from the file.
+// scan reads a new line from the file. A line that is too long or has bad bytes is still
+// returned, with its fault. The result is false at the end of the file, or if reading failed.
 func (r *lineReader) scan() (line, bool) {
 	const replacement = "\uFFFD"
 	text, err := r.splitter.next()
 	l := line{number: r.scanned + 1, text: text}
 	switch {
-	case err == nil:
 	case errors.Is(err, errLineTooLong):
 		l.text = replacement
 		l.fault = err
 	case errors.Is(err, io.EOF):
 		return line{}, false
-	default:
+	case err != nil:
 		r.err = r.file.errorAt(0, err)
 		return line{}, false
 	}
 	if strings.IndexByte(text, 0) >= 0 {
-		l.text = strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\xff"), replacement)
+		// A NUL is valid UTF-8. As an invalid byte, it is replaced along with any others.
+		withoutNULs := strings.ReplaceAll(text, "\x00", "\xff")
+		l.text = strings.ToValidUTF8(withoutNULs, replacement)
 		l.fault = errNUL
 	} else if !utf8.ValidString(text) {
 		l.text = strings.ToValidUTF8(text, replacement)

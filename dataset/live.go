@@ -25,8 +25,10 @@ func (r *recorder) Write(p []byte) (int, error) {
 	return r.Buffer.Write(p)
 }
 
-// followOrStream follows a transcript as it arrives, and streams any other format.
+// followOrStream yields each message of a transcript as it arrives. Any other format is
+// checked to its end first, by stream.
 func (f *file) followOrStream(window int, yield func(Part) error) error {
+	// Finding the format uses up the start of the input, so a copy of that is kept for stream.
 	source := f.source
 	consumed := new(recorder)
 	f.source = io.TeeReader(source, consumed)
@@ -38,7 +40,7 @@ func (f *file) followOrStream(window int, yield func(Part) error) error {
 		f.Format = Transcript
 	}
 	if f.Format == Transcript {
-		consumed.stopped = true
+		consumed.stopped = true // a transcript is read only once, and may never end
 		live := liveTranscript{parser: transcriptParser{file: f}, guessed: guessed, survey: newSurvey(), yield: yield}
 		return live.follow()
 	}

@@ -101,10 +101,12 @@ type rowOrder struct {
 
 func (o rowOrder) movesRows() bool { return o.reverse || o.sort }
 
-// rowOrder leaves the order of dates for the caller to fill in.
+// rowOrder decides whether to reverse or sort the rows, from how often their keys rose and
+// fell. The caller fills in the result's dates.
 func (t trend) rowOrder(kind keyKind) rowOrder {
 	if kind == hintKey {
-		// Random ids fall as often as they rise, and a time of day falls at midnight.
+		// Random ids fall as often as they rise, and a time of day falls at midnight. So such
+		// keys reverse a file only if they nearly always fall, and they never sort it.
 		return rowOrder{reverse: t.falls > 1 && t.rises*10 < t.falls}
 	}
 	return rowOrder{reverse: t.falls > t.rises, sort: t.falls > 0 && t.rises > 0}

@@ -135,12 +135,14 @@ const maxEvidence = 5
 // evidenceFor returns the strongest reasons to prefer a label to its rival.
 func (m *Model) evidenceFor(p pair, label, rival string) []erc.Evidence {
 	var evidence []erc.Evidence
-	for at, weight := range m.scorer.explain(p, slices.Index(m.classes, label), slices.Index(m.classes, rival)) {
+	labelClass := slices.Index(m.classes, label)
+	rivalClass := slices.Index(m.classes, rival)
+	for sequence, weight := range m.scorer.explain(p, labelClass, rivalClass) {
 		if weight <= 0 {
 			continue
 		}
-		e := erc.Evidence{Kind: erc.NGram, Text: m.index.phrase(at), Label: label, Weight: weight}
-		if m.index.isFact(at) {
+		e := erc.Evidence{Kind: erc.NGram, Text: m.index.phrase(sequence), Label: label, Weight: weight}
+		if m.index.isFact(sequence) { // such as the turn's length, or a change of speaker
 			e.Kind = erc.Feature
 		}
 		evidence = append(evidence, e)

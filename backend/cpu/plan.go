@@ -76,7 +76,8 @@ type weightAndBias struct{ weight, bias int }
 
 const noBias = -1
 
-// productArgs returns the products with packed weights that a node computes.
+// productArgs returns the weight and bias of each linear layer within a node. The plan packs
+// these ahead of time, into the layout that the kernels read.
 func productArgs(n graph.Node) []weightAndBias {
 	switch {
 	case n.Op == graph.OpLinear && len(n.Args) > 2:
@@ -85,9 +86,11 @@ func productArgs(n graph.Node) []weightAndBias {
 		return []weightAndBias{{weight: n.Args[1], bias: noBias}}
 	case n.Op == graph.OpBiLSTM:
 		var products []weightAndBias
-		for direction := range slices.Chunk(n.Args[2:], 4) { // in the order of graph.LSTM's fields
-			input := weightAndBias{weight: direction[0], bias: direction[2]}
-			hidden := weightAndBias{weight: direction[1], bias: direction[3]}
+		// After the input and its segments come four parameters for each direction.
+		const inputWeight, hiddenWeight, inputBias, hiddenBias = 0, 1, 2, 3
+		for direction := range slices.Chunk(n.Args[2:], 4) {
+			input := weightAndBias{weight: direction[inputWeight], bias: direction[inputBias]}
+			hidden := weightAndBias{weight: direction[hiddenWeight], bias: direction[hiddenBias]}
 			products = append(products, input, hidden)
 		}
 		return products

@@ -146,7 +146,7 @@ func (b *Builder) add(n Node, args ...Value) Value {
 	return Value{b: b, id: len(b.nodes) - 1}
 }
 
-// require records a mistake unless ok, if it is the first.
+// require records an error if ok is false. The builder keeps only its first error.
 func (b *Builder) require(ok bool, format string, args ...any) {
 	if !ok && b.err == nil {
 		b.err = fmt.Errorf("graph: "+format, args...)

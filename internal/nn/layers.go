@@ -23,7 +23,7 @@ func (s Scope) In(format string, args ...any) Scope {
 	return s
 }
 
-// Linear is a pretrained linear layer.
+// Linear is a pretrained linear layer with a bias. Its result has out columns.
 func (s Scope) Linear(x graph.Value, out int) graph.Value { return s.linear(x, out, true) }
 
 func (s Scope) linear(x graph.Value, out int, hasBias bool) graph.Value {

@@ -81,7 +81,8 @@ func earlierMail(lines []string) int {
 	return 0
 }
 
-// mailHeaders returns the length of a block such as From, Sent, To and Subject, or 0.
+// mailHeaders returns how many lines at the start are a mail's headers, such as From, Sent,
+// To and Subject. It returns 0 if they are not.
 func mailHeaders(lines []string) int {
 	if len(lines) == 0 || !sender.MatchString(strings.TrimSpace(lines[0])) {
 		return 0
@@ -90,9 +91,12 @@ func mailHeaders(lines []string) int {
 	for n < min(len(lines), 8) && header.MatchString(strings.TrimSpace(lines[n])) {
 		n++
 	}
-	// A journey has From, To and Date too, but no address, and no fourth line with a time.
+	// A travel booking has From, To and Date lines too. So a mail must also show an address,
+	// or have four headers and a time of day.
 	block := strings.Join(lines[:n], " ")
-	if n >= 2 && strings.Contains(block, "@") || n >= 4 && stamped.MatchString(block) {
+	hasAddress := n >= 2 && strings.Contains(block, "@")
+	hasTime := n >= 4 && stamped.MatchString(block)
+	if hasAddress || hasTime {
 		return n
 	}
 	return 0

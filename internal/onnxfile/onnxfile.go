@@ -143,7 +143,7 @@ func (l *lowering) list(values ...int64) value {
 // elementTypes has ONNX's type for the values of each encoding.
 var elementTypes = map[graph.Encoding]int64{graph.Float32: float32Type, graph.Int8: int8Type}
 
-// encoding returns that of a parameter's node. Any other node is float32.
+// encoding returns how a node's values are stored. Only a parameter can be other than float32.
 func (l *lowering) encoding(node int) graph.Encoding {
 	if l.nodes[node].Op == graph.OpParam {
 		return l.places[l.nodes[node].Name].Encoding

@@ -31,9 +31,12 @@ func (l *lowering) pad(segments value) (p padding) {
 	return p
 }
 
-// biLSTM adds a last sequence of one row, since ONNX's LSTM needs something to read.
+// biLSTM pads the packed rows into a grid, runs ONNX's LSTM over that, and packs the result.
 func (l *lowering) biLSTM(n graph.Node, a []value) value {
-	in, hidden := l.nodes[n.Args[0]].Cols, n.Cols/2
+	in := l.nodes[n.Args[0]].Cols
+	hidden := n.Cols / 2
+
+	// ONNX's LSTM cannot read an empty input, so a sequence of one row of zeros is added at the end.
 	offsets := l.cast(a[1], int64Type)
 	newEnd := l.op("Add", l.op("Gather", offsets, l.list(-1)), l.integer(1))
 	p := l.pad(l.concat(0, offsets, newEnd))
@@ -52,6 +55,7 @@ func (l *lowering) biLSTM(n graph.Node, a []value) value {
 	states := l.op("LSTM", steps, inputWeights, hiddenWeights, biases, lengths,
 		attr("hidden_size", hidden), attr("direction", "bidirectional")) // [longest, 2, count, hidden]
 
+	// Each packed row takes the two states at its place in the grid.
 	grid := l.reshape(l.transpose(states, 2, 0, 1, 3), -1, n.Cols)
 	places := l.op("Add", l.op("Mul", p.owner, p.longest), p.place)
 	withoutAddedRow := l.op("Slice", places, l.list(0), l.list(-1))

@@ -109,7 +109,9 @@ func (m *byteBPE) size() int {
 	return int(highest) + 1
 }
 
-func (m *byteBPE) speller() func([]int32, string) []int32 {
+// newWordEncoder returns an encoder that starts a word as a linked list of its bytes' tokens,
+// and then merges neighbours.
+func (m *byteBPE) newWordEncoder() wordEncoder {
 	work := merger{table: m.merges}
 	return func(ids []int32, word string) []int32 {
 		work.symbols = slices.Grow(work.symbols[:0], len(word))

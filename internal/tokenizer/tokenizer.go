@@ -2,7 +2,7 @@
 //
 // Text passes through the steps that tokenizer.json names. Added tokens are found, a
 // normaliser cleans the rest, a pre-tokenizer cuts it into words, and a model (BPE,
-// WordPiece or Unigram) spells each word in tokens.
+// WordPiece or Unigram) splits each word into tokens.
 package tokenizer
 
 import (
@@ -23,16 +23,19 @@ type Tokenizer struct {
 	model           model
 }
 
-// A model spells words in tokens.
+// A wordEncoder appends the ids of a word's tokens to ids.
+type wordEncoder func(ids []int32, word string) []int32
+
+// A model splits words into tokens.
 type model interface {
-	// speller returns a function that appends the ids of a word. The function reuses
-	// its buffers, so each call of Encode takes its own.
-	speller() func(ids []int32, word string) []int32
+	// newWordEncoder returns an encoder that reuses its buffers from word to word.
+	// It is not safe for concurrent use, so each call of Encode makes its own.
+	newWordEncoder() wordEncoder
 	// id looks up a token as the vocabulary writes it.
 	id(token string) (int32, bool)
 	// unknown returns the value for Tokenizer.Unknown.
 	unknown() int32
-	// size is above every id that a speller can give.
+	// size is above every id that a word encoder can give.
 	size() int
 }
 
@@ -41,10 +44,10 @@ type model interface {
 func (t *Tokenizer) Encode(text string) []int32 {
 	text = strings.ToValidUTF8(text, "\uFFFD")
 	ids := make([]int32, 0, len(text)/3+1)
-	spell := t.model.speller()
+	encodeWord := t.model.newWordEncoder()
 
 	onToken := func(id int32) { ids = append(ids, id) }
-	onWord := func(word string) { ids = spell(ids, word) }
+	onWord := func(word string) { ids = encodeWord(ids, word) }
 	onNormalised := func(part string) { t.split(part, onWord) }
 	onRaw := func(part string) { t.addedNormalised.split(t.normalise(part), onNormalised, onToken) }
 	t.addedRaw.split(text, onRaw, onToken)

@@ -82,7 +82,7 @@ func (p *path) offer(other path) {
 	}
 }
 
-func (u *unigram) speller() func([]int32, string) []int32 {
+func (u *unigram) newWordEncoder() wordEncoder {
 	var best []path
 	return func(ids []int32, word string) []int32 {
 		best = slices.Grow(best[:0], len(word)+1)[:len(word)+1]

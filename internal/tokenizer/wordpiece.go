@@ -31,12 +31,12 @@ func newWordPiece(s *modelSettings) (model, error) {
 	return m, nil
 }
 
-func (m *wordPiece) unknown() int32                         { return m.unknownID }
-func (m *wordPiece) size() int                              { return m.highestID + 1 }
-func (m *wordPiece) speller() func([]int32, string) []int32 { return m.spell }
+func (m *wordPiece) unknown() int32              { return m.unknownID }
+func (m *wordPiece) size() int                   { return m.highestID + 1 }
+func (m *wordPiece) newWordEncoder() wordEncoder { return m.encodeWord }
 
-// spell appends the pieces of a word, or one unknown token if any part has no piece.
-func (m *wordPiece) spell(ids []int32, word string) []int32 {
+// encodeWord appends the pieces of a word, or one unknown token if any part has no piece.
+func (m *wordPiece) encodeWord(ids []int32, word string) []int32 {
 	if utf8.RuneCountInString(word) > m.longestWord {
 		return append(ids, m.unknownID)
 	}

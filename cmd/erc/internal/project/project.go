@@ -87,7 +87,7 @@ func (p *Project) SetMethod(method string) error {
 		if err := tx.exec("UPDATE project SET method = ?", method); err != nil {
 			return nil, err
 		}
-		next := *p.state
+		next := *p.state // change reads the new method back into this copy
 		return &next, nil
 	})
 }

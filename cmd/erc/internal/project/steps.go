@@ -179,10 +179,13 @@ func (s *State) after(st step) (*State, error) {
 	return &next, nil
 }
 
-// writeStep adds tags first and removes them last, so that no turn ever has a missing tag.
+// writeStep makes a step's changes in the file. It writes new and edited tags, then which
+// turns have which tags, and deletes tags last, so that no turn ever refers to a missing tag.
 func (t *transaction) writeStep(st step) error {
+	var deletedTags []int64
 	for _, c := range st.Tags {
-		if c.To.ID == 0 {
+		if c.To.ID == 0 { // a change to the zero Tag is a deletion
+			deletedTags = append(deletedTags, c.ID)
 			continue
 		}
 		const upsert = "INSERT INTO tags VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET name = ?2, colour = ?3, key = ?4"
@@ -195,11 +198,8 @@ func (t *transaction) writeStep(st step) error {
 			return err
 		}
 	}
-	for _, c := range st.Tags {
-		if c.To.ID != 0 {
-			continue
-		}
-		if err := t.exec("DELETE FROM tags WHERE id = ?", c.ID); err != nil {
+	for _, id := range deletedTags {
+		if err := t.exec("DELETE FROM tags WHERE id = ?", id); err != nil {
 			return err
 		}
 	}

@@ -71,15 +71,17 @@ func (w *Workspace) Close() error {
 	return w.project.Close()
 }
 
-// withProject runs f with the lock, on the project as it is on disk.
+// withProject runs f while holding the lock. It first rereads the project, which another
+// process may have changed.
 func (w *Workspace) withProject(f func() error) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if err := w.project.Refresh(); err != nil {
 		return err
 	}
-	w.catchUp()       // with other processes
-	defer w.catchUp() // with f
+	// The model and the scores follow the other process's changes now, and f's afterwards.
+	w.catchUp()
+	defer w.catchUp()
 	return f()
 }
 
