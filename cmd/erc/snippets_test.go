@@ -105,7 +105,7 @@ func TestTheManualsCommandsRun(t *testing.T) {
 			case starts("erc ") && !strings.Contains(line, "cuda"):
 				d.run(d.dir, line)
 			default: // they need a GPU, Docker or another module
-				assert.Regexp(d, `cuda|^docker |^go (get|install) |libtorch`, line, "no test runs this")
+				assert.Regexp(d, `cuda|^docker |^go (get|install|mod download) |libtorch`, line, "no test runs this")
 			}
 		}
 	})
