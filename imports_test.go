@@ -29,7 +29,7 @@ var layers = [][]string{
 	// What the models share.
 	{"internal", "metrics", "prompt", "paraphrase", "retriever"},
 	// The models.
-	{"compact", "mplp", "ngram"},
+	{"compact", "huggingface", "mplp", "ngram"},
 	// What is made from models, or used with them.
 	{"pretrained", "export", "dataset", "hub", "report", "erctest", "internal/fixture"},
 	// Programs.
@@ -112,6 +112,7 @@ func TestImportsOfTheLibraryAreAllowed(t *testing.T) {
 		".":             root,
 		"metrics":       root,
 		"compact":       models,
+		"huggingface":   models,
 		"mplp":          models,
 		"ngram":         models,
 		"pretrained":    models,

@@ -54,6 +54,12 @@ type Contents struct {
 type Network struct {
 	File  string
 	Build func() (*graph.Program, error)
+
+	// Checkpoint names the files to read in place of File, if another tool wrote the weights.
+	// An export replaces them with File.
+	Checkpoint []string
+	// Adapt, if it is set, finds the program's weights among those that are stored.
+	Adapt func(stored graph.Weights) graph.Weights
 }
 
 var (

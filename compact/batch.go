@@ -23,7 +23,7 @@ func (n network) reader() turns.Reader[turn] {
 func (n network) read(u erc.Utterance) *turn {
 	ids := n.encoder.Tokenizer.Words(n.Normalisation.Text(u.Text))
 	size := min(n.WindowTokens, n.encoder.Longest())
-	return &turn{speaker: u.Speaker, text: u.Text, windows: windows(ids, size, n.Windows)}
+	return &turn{speaker: u.Speaker, text: u.Text, windows: turns.Windows(ids, size, n.Windows)}
 }
 
 // tokens counts what the encoder reads of a target.

@@ -12,7 +12,8 @@ import (
 	"path/filepath"
 
 	"github.com/erc/erc"
-	_ "github.com/erc/erc/compact" // registers its kind
+	_ "github.com/erc/erc/compact"     // registers its kind
+	_ "github.com/erc/erc/huggingface" // registers its kind
 	"github.com/erc/erc/internal/folder"
 	"github.com/erc/erc/internal/tokenizer"
 	_ "github.com/erc/erc/mplp"  // registers its kind

@@ -8,6 +8,7 @@ import (
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/graph"
 	"github.com/erc/erc/internal/folder"
+	"github.com/erc/erc/internal/parts"
 	"github.com/erc/erc/internal/tensorfile"
 )
 
@@ -25,11 +26,12 @@ func convertNetworks(f erc.Folder, source fs.FS, contents erc.Contents, o Option
 		if err != nil {
 			return err
 		}
-		plan, err := planWeights(source, n.File, program, o.Int8)
+		plan, err := planWeights(source, n, program, o.Int8)
 		if err != nil {
 			return err
 		}
-		f.Files[n.File] = convertedWeights(source, n.File, plan)
+		removeFiles(f, n.Checkpoint)
+		f.Files[n.File] = convertedWeights(source, n, plan)
 		if !o.ONNX {
 			continue
 		}
@@ -47,16 +49,16 @@ func convertNetworks(f erc.Folder, source fs.FS, contents erc.Contents, o Option
 }
 
 // planWeights chooses the encoding of each weight. One that is already quantised stays so.
-func planWeights(source fs.FS, file string, program *graph.Program, quantise bool) (tensorfile.Plan, error) {
-	stored, err := tensorfile.Open(source, file)
+func planWeights(source fs.FS, n erc.Network, program *graph.Program, quantise bool) (tensorfile.Plan, error) {
+	weights, err := parts.OpenWeights(source, n)
 	if err != nil {
 		return tensorfile.Plan{}, err
 	}
-	defer stored.Close()
+	defer weights.Close()
 	roles := program.Roles()
 	encodings := map[string]graph.Encoding{}
 	for _, p := range program.Params {
-		encodings[p.Name] = stored.Encoding(p.Name)
+		encodings[p.Name] = weights.Stored.Encoding(p.Name)
 		if quantise && worthQuantising(p, roles[p.Name]) {
 			encodings[p.Name] = graph.Int8
 		}
@@ -77,9 +79,9 @@ func worthQuantising(p graph.Param, role graph.Role) bool {
 	}
 }
 
-func convertedWeights(source fs.FS, file string, plan tensorfile.Plan) folder.Content {
+func convertedWeights(source fs.FS, n erc.Network, plan tensorfile.Plan) folder.Content {
 	return func(w io.Writer) error {
-		weights, err := tensorfile.Open(source, file)
+		weights, err := parts.OpenWeights(source, n)
 		if err != nil {
 			return err
 		}

@@ -45,7 +45,7 @@ func (c Config) FetchChecked(ctx context.Context, name string, check Check, prog
 	cached, isCached := r.cached()
 	if c.Offline {
 		if !isCached {
-			return "", fmt.Errorf("%s is not whole in %s, and HF_HUB_OFFLINE is set: unset it, or give a folder", name, c.Cache)
+			return "", fmt.Errorf("%s is not whole in %s and is not a folder, and HF_HUB_OFFLINE is set: unset it, or give a folder", name, c.Cache)
 		}
 		return r.use(cached)
 	}
@@ -73,8 +73,11 @@ var modelName = regexp.MustCompile(`^(\w[\w.-]*/)?\w[\w.-]*$`)
 
 // checkName keeps a mistyped path, which may be private, from being sent to the hub.
 func checkName(name string) error {
+	if _, err := os.Lstat(name); err == nil {
+		return fmt.Errorf("%s is a file: give the model's folder, or a Hugging Face name", name)
+	}
 	if !modelName.MatchString(name) {
-		return fmt.Errorf("%s is neither a folder nor a Hugging Face name such as facebook/bart-large", name)
+		return fmt.Errorf("%s is neither a folder nor a Hugging Face name, which has the form OWNER/MODEL", name)
 	}
 	parent, model, hasParent := strings.Cut(name, "/")
 	if hasParent && isFolder(parent) {

@@ -76,7 +76,7 @@ func (r *repository) update(ctx context.Context) (dir string, err error) {
 		return "", fmt.Errorf("it is neither a folder nor a model that you can read at %s: %w", r.Endpoint, err)
 	}
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("it is not a folder, and asking the hub for it failed: %w", err)
 	}
 	if !commitID.MatchString(config.commit) {
 		return "", fmt.Errorf("%s does not answer as a Hugging Face hub does: check HF_ENDPOINT", r.Endpoint)

@@ -9,7 +9,6 @@ import (
 	"github.com/erc/erc"
 	"github.com/erc/erc/backend/cpu"
 	"github.com/erc/erc/backend/graph"
-	"github.com/erc/erc/internal/tensorfile"
 )
 
 // Load puts a network on b, or on the default backend if b is nil.
@@ -18,7 +17,7 @@ func Load(ctx context.Context, n erc.Network, b erc.Backend, files fs.FS) (graph
 	if err != nil {
 		return nil, err
 	}
-	weights, err := tensorfile.Open(files, n.File)
+	weights, err := OpenWeights(files, n)
 	if err != nil {
 		return nil, err
 	}

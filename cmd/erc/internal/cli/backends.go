@@ -7,10 +7,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/erc/erc"
 	"github.com/erc/erc/backend/cpu"
 	"github.com/erc/erc/backend/graph"
-	"github.com/erc/erc/pretrained"
 )
 
 // backendFlags choose what runs a model.
@@ -108,29 +106,4 @@ func checkBackend(ctx context.Context, backend graph.Backend) error {
 	_, runErr := runner.Run(ctx, "square", graph.Inputs{"x": graph.Matrix([]float32{3}, 1)})
 	closeErr := runner.Close()
 	return errors.Join(runErr, closeErr)
-}
-
-// modelFlags choose a trained model, and what runs it.
-type modelFlags struct {
-	dir     string // empty for the embedded model
-	backend backendFlags
-}
-
-const modelUsage = "the model's `folder`, from erc train or erc export (default the embedded model)"
-
-func (m *modelFlags) add(f *pflag.FlagSet) {
-	f.StringVar(&m.dir, "model", "", modelUsage)
-	m.backend.add(f, "cpu, and torch on a GPU", "cpu")
-}
-
-func (m modelFlags) open(ctx context.Context, options ...erc.Option) (*erc.Model, error) {
-	backend, err := m.backend.open()
-	if err != nil {
-		return nil, err
-	}
-	options = append(options, erc.WithBackend(backend))
-	if m.dir == "" {
-		return pretrained.Open(ctx, options...)
-	}
-	return erc.Open(ctx, m.dir, options...)
 }

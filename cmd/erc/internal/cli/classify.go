@@ -28,7 +28,7 @@ type classifyCommand struct {
 func newClassifyCommand(console *console) *cobra.Command {
 	c := &classifyCommand{}
 	command := &cobra.Command{
-		Use:   "classify [--model DIR] FILE...|-",
+		Use:   "classify [--model NAME|DIR] FILE...|-",
 		Short: "Label each utterance of some conversations",
 		Long: "Label each utterance of some conversations.\n" +
 			"A transcript on standard input, with `Speaker: text` on each line, is answered as it arrives.",
@@ -69,7 +69,7 @@ func (c *classifyCommand) run(ctx context.Context, paths []string) error {
 	if c.output.explain {
 		options = append(options, erc.WithEvidence())
 	}
-	model, err := c.model.open(ctx, options...)
+	model, err := c.model.open(ctx, c.status, options...)
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ import (
 type compactFlags struct{ teacher string }
 
 func (c *compactFlags) add(f *pflag.FlagSet) {
-	f.StringVar(&c.teacher, "teacher", "", "compact: also learn the probabilities of the model in this `folder`")
+	f.StringVar(&c.teacher, "teacher", "", "compact: also learn the probabilities of the model in this `folder`, or a Hugging Face classifier of this name")
 	defaults := compact.Defaults()
 	bindCompactSettings(f, &defaults)
 }
@@ -89,7 +89,11 @@ func (t compactTrainer) train(ctx context.Context, task trainingTask) (trainingR
 		return trainingResult{}, err
 	}
 	if t.teacher != "" {
-		teacher, err := erc.Open(ctx, t.teacher, erc.WithBackend(t.backend))
+		dir, err := fetchModel(ctx, "teacher", t.teacher, t.status)
+		if err != nil {
+			return trainingResult{}, err
+		}
+		teacher, err := erc.Open(ctx, dir, erc.WithBackend(t.backend))
 		if err != nil {
 			return trainingResult{}, err
 		}

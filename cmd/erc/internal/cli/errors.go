@@ -9,6 +9,7 @@ import (
 	"github.com/erc/erc/cmd/erc/internal/project"
 	"github.com/erc/erc/dataset"
 	"github.com/erc/erc/export"
+	"github.com/erc/erc/huggingface"
 	"github.com/erc/erc/mplp"
 )
 
@@ -51,6 +52,8 @@ func remedyFor(err error) string {
 		return "choose another --out"
 	case errors.Is(err, erc.ErrNotModel):
 		return "`erc train --out` makes one"
+	case errors.Is(err, huggingface.ErrNoHead):
+		return "train one, with `erc train --method compact` and this checkpoint as --base"
 	case errors.Is(err, erc.ErrNeedsDev):
 		return "add conversations, or give --dev"
 	case errors.Is(err, erc.ErrCheckpointsInUse):

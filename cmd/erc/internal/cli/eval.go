@@ -37,7 +37,7 @@ type evalCommand struct {
 func newEvalCommand(console *console) *cobra.Command {
 	c := &evalCommand{}
 	command := &cobra.Command{
-		Use:   "eval [--model DIR | --method METHOD,... --folds N] PATH...",
+		Use:   "eval [--model NAME|DIR | --method METHOD,... --folds N] PATH...",
 		Short: "Score a model, or cross-validate methods, on labelled conversations",
 		Long: "Score a model, or cross-validate n-gram methods, on labelled conversations.\n" +
 			"From a folder with several splits, --model reads the test split and --folds reads all.",
@@ -92,7 +92,7 @@ func (c *evalCommand) scoreModel(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
-	model, err := c.model.open(ctx)
+	model, err := c.model.open(ctx, c.status)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,8 @@ import (
 
 type exportCommand struct {
 	*input
-	modelDir string // empty for the embedded model
+	model    string // a folder or a Hugging Face name; empty for the embedded model
+	modelDir string // where that model is
 	outDir   string
 	options  export.Options
 
@@ -29,14 +30,14 @@ type exportCommand struct {
 func newExportCommand(console *console) *cobra.Command {
 	c := &exportCommand{}
 	command := &cobra.Command{
-		Use:     "export [--model DIR] [--dev PATH] --out DIR",
+		Use:     "export [--model NAME|DIR] [--dev PATH] --out DIR",
 		Short:   "Copy a model to ship it, without its training text",
 		Example: "  erc export --model model --int8 --dev dev.jsonl --out model-int8",
 		Args:    cobra.NoArgs,
 		RunE:    func(command *cobra.Command, _ []string) error { return c.run(command.Context()) },
 	}
 	f := command.Flags()
-	f.StringVar(&c.modelDir, "model", "", modelUsage)
+	f.StringVar(&c.model, "model", "", modelUsage)
 	f.StringVar(&c.outDir, "out", "", "the `folder` to save the copy in")
 	f.BoolVar(&c.options.Int8, "int8", false, "quantise, for a quarter of the size and about twice the speed")
 	f.BoolVar(&c.options.ONNX, "onnx", false, "add files that ONNX Runtime runs anywhere, and a page on their inputs and outputs")
@@ -53,7 +54,13 @@ func newExportCommand(console *console) *cobra.Command {
 }
 
 func (c *exportCommand) run(ctx context.Context) error {
-	if err := c.prepareScoring(ctx); err != nil {
+	if err := c.prepareScoring(); err != nil {
+		return err
+	}
+	if err := c.findModel(ctx); err != nil {
+		return err
+	}
+	if err := c.matchDevLabels(ctx); err != nil {
 		return err
 	}
 	if err := c.export(ctx); err != nil {
@@ -71,7 +78,7 @@ func (c *exportCommand) run(ctx context.Context) error {
 }
 
 // prepareScoring adds the data of --dev, and the backend that will run on it, to the options.
-func (c *exportCommand) prepareScoring(ctx context.Context) error {
+func (c *exportCommand) prepareScoring() error {
 	if c.devPath == "" {
 		return c.forDev.refuse("an export without --dev")
 	}
@@ -87,13 +94,40 @@ func (c *exportCommand) prepareScoring(ctx context.Context) error {
 	if len(erc.CountLabels(dev)) == 0 {
 		return fmt.Errorf("--dev: %s has no labelled utterance", c.devPath)
 	}
+	c.options.Dev = dev
+	c.options.OpenWith = []erc.Option{erc.WithBackend(backend)}
+	return nil
+}
+
+// findModel sets modelDir, and downloads the model if need be.
+func (c *exportCommand) findModel(ctx context.Context) error {
+	if c.model == "" {
+		return nil
+	}
+	// Nothing is downloaded for a copy that could not be saved.
+	if _, err := os.Stat(c.model); err != nil {
+		if err := erc.CheckSave(c.outDir, c.options.Force); err != nil {
+			return err
+		}
+	}
+	dir, err := fetchModel(ctx, "model", c.model, c.status)
+	if err != nil {
+		return err
+	}
+	c.modelDir = dir
+	return nil
+}
+
+// matchDevLabels spells the labels of --dev as the model does.
+func (c *exportCommand) matchDevLabels(ctx context.Context) error {
+	if c.devPath == "" {
+		return nil
+	}
 	source, err := erc.ReadFolder(ctx, c.sourceFiles())
 	if err != nil {
 		return fmt.Errorf("--model: %w", err)
 	}
-	dataset.UnifyLabels(dev, source.Info.Labels...)
-	c.options.Dev = dev
-	c.options.OpenWith = []erc.Option{erc.WithBackend(backend)}
+	dataset.UnifyLabels(c.options.Dev, source.Info.Labels...)
 	return nil
 }
 

@@ -21,7 +21,7 @@ type serveCommand struct {
 func newServeCommand(console *console) *cobra.Command {
 	c := &serveCommand{console: console}
 	command := &cobra.Command{
-		Use:   "serve [--model DIR] [--addr HOST:PORT]",
+		Use:   "serve [--model NAME|DIR] [--addr HOST:PORT]",
 		Short: "Label conversations over HTTP",
 		Long: "Label conversations over HTTP, at POST /v1/classify.\n" +
 			"If ERC_TOKEN is set, callers must send it as a bearer token. Any address but a loopback one needs that, or --no-token.",
@@ -53,7 +53,7 @@ func (c *serveCommand) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	model, err := c.model.open(ctx)
+	model, err := c.model.open(ctx, c.status)
 	if err != nil {
 		return err
 	}

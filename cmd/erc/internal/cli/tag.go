@@ -30,7 +30,7 @@ const defaultTagAddress = "127.0.0.1:8090"
 func newTagCommand(console *console) *cobra.Command {
 	c := &tagCommand{}
 	command := &cobra.Command{
-		Use:   "tag [--import PATH] [--model DIR] [--addr HOST:PORT] PROJECT_FILE",
+		Use:   "tag [--import PATH] [--model NAME|DIR] [--addr HOST:PORT] PROJECT_FILE",
 		Short: "Tag conversations in a local web page, with a model's help",
 		Long: "Tag conversations in a local web page, with a model's help. The project is one file, which is made if it is absent.\n" +
 			"erc train, eval, classify and inspect read that file too.",
@@ -43,7 +43,7 @@ func newTagCommand(console *console) *cobra.Command {
 	f.StringVar(&c.address, "addr", "", "a loopback address to listen on (default "+defaultTagAddress+", or a free port if that is taken)")
 	f.StringArrayVar(&c.imports, "import", nil, "first add the conversations at this `path`: a file or a folder")
 	c.model.add(f)
-	f.Lookup("model").Usage = "suggest with the model in this `folder`, until you train (default the embedded model)"
+	f.Lookup("model").Usage = "suggest with the model in this `folder`, or a Hugging Face classifier of this name, until you train (default the embedded model)"
 	c.input = newInput(console, f)
 	return command
 }
@@ -77,7 +77,7 @@ func (c *tagCommand) run(ctx context.Context, path string) error {
 		}
 		c.status.say("%v", imported)
 	}
-	if c.model.dir != "" {
+	if c.model.name != "" {
 		// A model that is named takes over from any method that the project was trained with.
 		if err := w.Use(""); err != nil {
 			return err
@@ -127,7 +127,7 @@ func (c *tagCommand) openSuggester(ctx context.Context) (suggestCloser, error) {
 	if c.model.backend.threads == 0 {
 		c.model.backend.threads = max(1, runtime.GOMAXPROCS(0)-1) // the browser needs a core too
 	}
-	model, err := c.model.open(ctx)
+	model, err := c.model.open(ctx, c.status)
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +136,7 @@ func (c *tagCommand) openSuggester(ctx context.Context) (suggestCloser, error) {
 	}
 	// Only as its own type can an n-gram model show the page why it made a suggestion.
 	defer model.Close()
-	return ngram.Open(ctx, c.model.dir)
+	return ngram.Open(ctx, c.model.name)
 }
 
 // servePage answers until ctx ends. Nothing needs finishing then, since each change is saved

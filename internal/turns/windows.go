@@ -1,10 +1,10 @@
-package compact
+package turns
 
 import "slices"
 
-// windows cuts ids into nearly equal parts of at most size. If that makes more than most
+// Windows cuts ids into nearly equal parts of at most size. If that makes more than most
 // parts, it keeps that many, spread evenly from the first to the last.
-func windows(ids []int32, size, most int) [][]int32 {
+func Windows(ids []int32, size, most int) [][]int32 {
 	parts := max(1, (len(ids)+size-1)/size)
 	kept := make([][]int32, min(parts, most))
 	for i := range kept {
