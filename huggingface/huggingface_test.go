@@ -303,7 +303,7 @@ func TestABadConfigIsRefusedByCheckAndByOpen(t *testing.T) {
 		{map[string]any{"id2label": labels{"a": "0", "b": "1", "c": "2"}}, "config.json is damaged"},
 	} {
 		dir := configured(t, "bert-single", c.settings)
-		assert.ErrorContains(t, huggingface.Check(os.DirFS(dir)), c.want)
+		require.ErrorContains(t, huggingface.Check(os.DirFS(dir)), c.want)
 		_, err := erc.Open(t.Context(), dir)
 		assert.ErrorContains(t, err, c.want)
 	}
@@ -312,7 +312,7 @@ func TestABadConfigIsRefusedByCheckAndByOpen(t *testing.T) {
 func TestLabelsThatDoNotFitTheHeadAreRefused(t *testing.T) {
 	dir := configured(t, "bert-single", map[string]any{"id2label": map[string]string{"0": "a", "1": "b"}})
 	_, err := erc.Open(t.Context(), dir)
-	assert.ErrorContains(t, err, "id2label has 2 labels")
+	require.ErrorContains(t, err, "id2label has 2 labels")
 	err = export.Folder(t.Context(), dir, filepath.Join(t.TempDir(), "out"), export.Options{})
 	assert.ErrorContains(t, err, "id2label has 2 labels")
 }
