@@ -72,6 +72,7 @@ oracle: $(PYTHON) build
 	$(PYTHON) oracle/exported.py "$(CACHE)/oracle/onnx" "$(CACHE)/oracle/onnx.jsonl" 1e-4
 	$(PYTHON) oracle/encoders.py "$(ERC_DATA)" "$(CACHE)/oracle"
 	$(PYTHON) oracle/vectors.py "$(ERC_DATA)" $(BASE) "$(CACHE)/oracle"
+	$(PYTHON) oracle/tokenising.py "$(ERC_DATA)" "$(CACHE)/oracle"
 	ERC_ORACLE="$(CACHE)/oracle" $(NATIVE) go test -tags libtorch -count=1 -v -run Real ./...
 
 # Without Go, the next two use the binaries that are there.
