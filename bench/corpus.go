@@ -7,11 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/erc/erc"
@@ -20,95 +19,128 @@ import (
 	"github.com/erc/erc/retriever"
 )
 
-// compareCorpus searches 100,000 utterances. BERTScore's limit is its matrix product alone.
-func compareCorpus(ctx context.Context, _ string) error {
-	all, err1 := dataset.Read(filepath.Join(*data, "dailydialog"), dataset.Options{Split: dataset.All})
-	dev, err2 := meld("dev")
-	if err := errors.Join(err1, err2); err != nil {
+// compareCorpus searches 100,000 utterances. BERTScore's matrix product is also timed alone,
+// because no search can be faster than that.
+func compareCorpus(ctx context.Context, dir string) error {
+	all, err := dataset.Read(filepath.Join(*dataFlag, "dailydialog"), dataset.Options{Split: dataset.All})
+	if err != nil {
 		return err
 	}
-	corpus, queries := flat(all)[:100_000], flat(dev)[:16]
-	for _, run := range []struct {
-		retriever, backend string
-		narrow             bool
-	}{
-		{"bm25", "cpu", false},
-		{retriever.DefaultEncoder, "cpu", true}, {retriever.DefaultEncoder, "cpu", false},
-		{retriever.DefaultEncoder, "onnx", true}, {retriever.DefaultEncoder, "torch", false},
+	dev, err := readMELD("dev")
+	if err != nil {
+		return err
+	}
+	corpus := utterancesOf(all)
+	corpus = corpus[:min(len(corpus), 100_000)]
+	queries := utterancesOf(dev)[:16]
+
+	_, bm25, err := newIndex(ctx, "bm25", corpus)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("BM25, %d utterances:", len(corpus))
+	if err := timeSearches(ctx, bm25, queries, new(time.Duration)); err != nil {
+		return err
+	}
+
+	// Encoding takes minutes, so every backend loads the same saved index.
+	indexDir := filepath.Join(dir, "index")
+	loader, err := saveBERTScoreIndex(ctx, indexDir, corpus)
+	if err != nil {
+		return err
+	}
+	for _, b := range []*productTimer{
+		{Backend: backends["cpu"], int8: true},
+		{Backend: backends["cpu"]},
+		{Backend: backends["onnx"], int8: true},
+		{Backend: backends["torch"]},
 	} {
-		b := &randomFeatures{stopwatch: stopwatch{Backend: backends[run.backend]}, narrow: run.narrow}
-		r, searcher, err := index(ctx, run.retriever, erc.Corpus{Utterances: corpus, Backend: b})
+		searcher, err := loader.LoadIndex(ctx, erc.Corpus{Utterances: corpus, Backend: b}, os.DirFS(indexDir))
 		if err != nil {
 			return err
 		}
-		fmt.Printf("%.9s on %s, int8 %v:", r.Name(), run.backend, run.narrow)
-		runtime.GC()
-		if _, err := searcher.Search(ctx, queries[0], 3); err != nil { // warms up
+		fmt.Printf("BERTScore on %s, int8 %v:", b.Name(), b.int8)
+		err = timeSearches(ctx, searcher, queries, &b.products)
+		release(searcher)
+		if err != nil {
 			return err
-		}
-		for _, size := range []int{1, 16} {
-			start, n := time.Now(), time.Duration(len(queries))
-			b.passes = 0
-			for batch := range slices.Chunk(queries, size) {
-				if _, err := searcher.(erc.BatchSearcher).SearchAll(ctx, batch, 3); err != nil {
-					return err
-				}
-			}
-			fmt.Printf("  a query among %d takes %v, and its product %v", size, time.Since(start)/n, b.passes/n)
-		}
-		fmt.Println()
-		if closer, ok := searcher.(io.Closer); ok {
-			if err := closer.Close(); err != nil {
-				return err
-			}
 		}
 	}
 	return nil
 }
 
-// randomFeatures is a backend for BERTScore that does not encode the corpus, and times the
-// products with its vectors.
-type randomFeatures struct {
-	stopwatch
-	narrow, indexed bool
+func saveBERTScoreIndex(ctx context.Context, dir string, corpus []erc.Utterance) (erc.IndexLoader, error) {
+	r, searcher, err := newIndex(ctx, retriever.DefaultEncoder, corpus)
+	if err != nil {
+		return nil, err
+	}
+	defer release(searcher)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	for name, write := range searcher.(erc.IndexSaver).IndexFiles() {
+		if err := writeFile(filepath.Join(dir, name), write); err != nil {
+			return nil, err
+		}
+	}
+	return r.(erc.IndexLoader), nil
 }
 
-func (b *randomFeatures) Load(ctx context.Context, p *graph.Program, w graph.Weights) (graph.Runner, error) {
-	if b.indexed = len(p.Params) == 1; !b.indexed {
-		r, err := b.Backend.Load(ctx, p, w)
-		return randomEncoder{r, &b.indexed}, err
+func writeFile(path string, write func(io.Writer) error) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	if err := write(file); err != nil {
+		return errors.Join(err, file.Close())
+	}
+	return file.Close()
+}
+
+// timeSearches prints the time for each query, alone and in batches. The searcher's backend
+// adds the time of its matrix products to products.
+func timeSearches(ctx context.Context, searcher erc.Searcher, queries []erc.Utterance, products *time.Duration) error {
+	runtime.GC()
+	if _, err := searcher.Search(ctx, queries[0], 3); err != nil { // warms up
+		return err
+	}
+	count := time.Duration(len(queries))
+	for _, size := range []int{1, 16} {
+		*products = 0
+		start := time.Now()
+		for batch := range slices.Chunk(queries, size) {
+			if _, err := searcher.(erc.BatchSearcher).SearchAll(ctx, batch, 3); err != nil {
+				return err
+			}
+		}
+		fmt.Printf("  a query among %d takes %v, and its product %v", size, time.Since(start)/count, *products/count)
+	}
+	fmt.Println()
+	return nil
+}
+
+// A productTimer is a backend for BERTScore that times the products with the corpus's vectors.
+type productTimer struct {
+	graph.Backend
+	int8     bool // whether to quantise the vectors
+	products time.Duration
+}
+
+func (b *productTimer) Load(ctx context.Context, p *graph.Program, w graph.Weights) (graph.Runner, error) {
+	isEncoder := len(p.Params) > 1 // the corpus's program has only its vectors
+	if isEncoder {
+		return b.Backend.Load(ctx, p, w)
 	}
 	vectors, err := p.Params[0].Read(w)
 	if err != nil {
 		return nil, err
 	}
-	if b.narrow {
+	if b.int8 {
 		vectors = graph.Quantise(vectors)
 	}
-	r, err := b.Backend.Load(ctx, p, graph.WeightMap{p.Params[0].Name: vectors})
-	return timedRunner{r, &b.stopwatch}, err
-}
-
-// A randomEncoder makes up the corpus's vectors, and encodes the queries.
-type randomEncoder struct {
-	graph.Runner
-	indexed *bool
-}
-
-const encoderWidth = 384
-
-var randomVectors = sync.OnceValue(func() []float32 {
-	values := make([]float32, 4096*encoderWidth)
-	for i := range values {
-		values[i] = (rand.Float32() - 0.5) / 8
+	runner, err := b.Backend.Load(ctx, p, graph.WeightMap{p.Params[0].Name: vectors})
+	if err != nil {
+		return nil, err
 	}
-	return values
-})
-
-func (e randomEncoder) Run(ctx context.Context, entry string, in graph.Inputs) (map[string]graph.Tensor, error) {
-	if *e.indexed {
-		return e.Runner.Run(ctx, entry, in)
-	}
-	tokens, from := len(in["encoder.types"].(graph.Indices)), rand.IntN(2048)
-	return map[string]graph.Tensor{"vectors": graph.Matrix(randomVectors()[from*encoderWidth:][:tokens*encoderWidth], encoderWidth)}, nil
+	return timedRunner{Runner: runner, total: &b.products}, nil
 }

@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -16,86 +15,97 @@ import (
 	"github.com/erc/erc/pretrained"
 )
 
+var embeddedModelDir = filepath.Join("pretrained", "model")
+
 // compareEmbedded times the embedded model on all of MELD test. Each figure is the median of five rounds.
 func compareEmbedded(ctx context.Context, dir string) error {
-	conversations, err := meld("test")
+	conversations, err := readMELD("test")
 	if err != nil {
 		return err
 	}
-	const rounds = 5
-	turns, took := flat(conversations), map[string][]time.Duration{}
-	for range rounds {
-		for _, name := range []string{"cpu", "onnx"} {
-			m, err := pretrained.Open(ctx, erc.WithBackend(backends[name]))
-			if err != nil {
-				return err
-			}
-			bulk, _, err1 := timeBulk(ctx, m, conversations)
-			live, _, err2 := timeLive(ctx, m, conversations, 1)
-			if err := errors.Join(err1, err2, m.Close()); err != nil {
-				return err
-			}
-			took[name+" bulk"], took[name+" live"] = append(took[name+" bulk"], bulk), append(took[name+" live"], live)
+	turns := utterancesOf(conversations)
+	var onCPU, onONNX embeddedRounds
+	for range 5 {
+		if err := onCPU.add(ctx, "cpu", conversations); err != nil {
+			return err
 		}
-	}
-	median := func(key string) time.Duration { return slices.Sorted(slices.Values(took[key]))[rounds/2] }
-	for _, way := range []string{"bulk", "live"} {
-		report(fmt.Sprintf("embedded, %s, %d utterances", way, len(turns)), median("cpu "+way), "erc on ONNX", median("onnx "+way).Seconds())
-	}
-	theirs, err := peerOn(ctx, dir, conversations, "encoder_peers.py", "live", filepath.Join(dir, "minilm"))
-	if err != nil {
-		return err
-	}
-	report("embedded, live", median("cpu live"), "MiniLM rereading", theirs["rereading"])
-	if err := compareHugot(ctx, dir, turns, median("cpu live")); err != nil {
-		return err
-	}
-	for _, name := range []string{"onnx", "cpu"} {
-		if err := sessions(ctx, name, filepath.Join("pretrained", "model"), conversations, turns, 9_999); err != nil {
+		if err := onONNX.add(ctx, "onnx", conversations); err != nil {
 			return err
 		}
 	}
-	return coldStart(ctx, dir)
+	live := median(onCPU.live)
+	report(fmt.Sprintf("embedded, bulk, %d utterances", len(turns)), median(onCPU.bulk), "erc on ONNX", median(onONNX.bulk).Seconds())
+	report(fmt.Sprintf("embedded, live, %d utterances", len(turns)), live, "erc on ONNX", median(onONNX.live).Seconds())
+
+	if *pythonFlag != "" {
+		miniLMDir := filepath.Join(dir, "minilm") // the peer leaves the model there, for hugot
+		theirs, err := runPeerOn(ctx, dir, conversations, "encoder_peers.py", "live", miniLMDir)
+		if err != nil {
+			return err
+		}
+		report("embedded, live", live, "MiniLM rereading", theirs["rereading"])
+		if err := compareHugot(ctx, miniLMDir, turns, live); err != nil {
+			return err
+		}
+	}
+
+	for _, backend := range []string{"onnx", "cpu"} {
+		test := sessionTest{modelDir: embeddedModelDir, conversations: conversations, history: turns, liveTurns: turnsBeforeLate}
+		if err := test.run(ctx, backend); err != nil {
+			return err
+		}
+	}
+	return timeColdStart(ctx, dir)
+}
+
+// embeddedRounds are the embedded model's times on one backend.
+type embeddedRounds struct{ bulk, live []time.Duration }
+
+func (r *embeddedRounds) add(ctx context.Context, backend string, conversations []erc.Conversation) error {
+	m, err := pretrained.Open(ctx, erc.WithBackend(backends[backend]))
+	if err != nil {
+		return err
+	}
+	defer m.Close()
+	bulk, err := timeBulk(ctx, m, conversations)
+	if err != nil {
+		return err
+	}
+	live, err := timeLive(ctx, m, conversations, 1)
+	if err != nil {
+		return err
+	}
+	r.bulk = append(r.bulk, bulk.took)
+	r.live = append(r.live, live.took)
+	return nil
 }
 
 // compareHugot gives that library every 10th utterance, without its context.
-func compareHugot(ctx context.Context, dir string, turns []erc.Utterance, ours time.Duration) error {
-	if *python == "" { // which fetched its model
-		return nil
-	}
-	command := exec.CommandContext(ctx, "go", "run", ".", filepath.Join(dir, "minilm"))
-	command.Dir, command.Env = filepath.Join("bench", "hugot"), append(os.Environ(), "CGO_ENABLED=0")
+func compareHugot(ctx context.Context, modelDir string, turns []erc.Utterance, ours time.Duration) error {
+	command := exec.CommandContext(ctx, "go", "run", ".", modelDir)
+	command.Dir = filepath.Join("bench", "hugot")
+	command.Env = append(os.Environ(), "CGO_ENABLED=0")
 	for group := range slices.Chunk(turns, 10) {
 		command.Args = append(command.Args, group[0].Text)
 	}
-	theirs, err := figures(command)
+	theirs, err := runForFigures(command)
+	if err != nil {
+		return err
+	}
 	report("embedded, live", ours, "hugot", theirs["each"]*float64(len(turns)))
-	return err
+	return nil
 }
 
-func coldStart(ctx context.Context, dir string) error {
-	binary, err := build(ctx, dir, false)
-	for i := 0; i < 3 && err == nil; i++ {
-		err = timeCommand(ctx, "the command on the example", binary, "classify", filepath.Join("examples", "support-chat.txt"))
+func timeColdStart(ctx context.Context, dir string) error {
+	binary, err := buildCommand(ctx, dir, "cpu")
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-// build makes the command, with the native backends or without cgo.
-func build(ctx context.Context, dir string, native bool) (binary string, _ error) {
-	binary = filepath.Join(dir, "erc")
-	command := exec.CommandContext(ctx, "go", "build", "-o", binary, "./cmd/erc")
-	if command.Stderr = os.Stderr; native {
-		command.Args = slices.Insert(command.Args, 2, "-tags", "libtorch")
-	} else {
-		command.Env = append(os.Environ(), "CGO_ENABLED=0")
+	example := filepath.Join("examples", "support-chat.txt")
+	for range 3 {
+		if err := timeCommand(ctx, "the command on the example", binary, "classify", example); err != nil {
+			return err
+		}
 	}
-	return binary, command.Run()
-}
-
-// timeCommand has GNU time start it, since a child would inherit this process's peak memory.
-func timeCommand(ctx context.Context, name string, args ...string) error {
-	command := exec.CommandContext(ctx, "time", append([]string{"-f", name + ": %e s, peak %M kB"}, args...)...)
-	command.Stderr = os.Stdout
-	return command.Run()
+	return nil
 }

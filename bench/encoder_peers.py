@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 import transformers
 from bert_score import BERTScorer
+from harness import session, timed
 from huggingface_hub import hf_hub_download
-from mplp_peers import session, timed
 from reference import padded, read_turns
 from tokenizers import Tokenizer
 

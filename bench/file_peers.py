@@ -13,7 +13,7 @@ import torch
 import transformers
 import uvicorn
 from fastapi import FastAPI
-from mplp_peers import timed
+from harness import timed
 
 
 def read(path: str) -> None:

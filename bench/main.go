@@ -5,36 +5,61 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"log"
+	"maps"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/erc/erc"
+	"github.com/erc/erc/backend/cpu"
+	"github.com/erc/erc/backend/onnx"
+	"github.com/erc/erc/backend/torch"
 	"github.com/erc/erc/retriever"
 )
 
 var (
-	data   = flag.String("data", os.Getenv("ERC_DATA"), "the folder with meld/, dailydialog/ and swda/")
-	base   = flag.String("base", "facebook/bart-large", "the BART to time")
-	python = flag.String("python", "python3", "a Python with oracle/requirements.txt; empty to time erc alone")
-	steps  = flag.Int("steps", 6, "training steps to time in each stage")
-	only   = flag.String("only", "bm25,bertscore,ngram,training,embedded,reading,service", "the comparisons to run; also serving, sizes, labels, corpus, encoders and gpu")
+	dataFlag   = flag.String("data", os.Getenv("ERC_DATA"), "the folder with meld/, dailydialog/ and swda/")
+	baseFlag   = flag.String("base", "facebook/bart-large", "the BART to time")
+	pythonFlag = flag.String("python", "python3", "a Python with oracle/requirements.txt; empty to time erc alone")
+	stepsFlag  = flag.Int("steps", 6, "training steps to time in each stage")
+	onlyFlag   = flag.String("only", "bm25,bertscore,ngram,training,embedded,reading,service",
+		"the comparisons to run; also classifier, serving, sizes, labels, corpus, encoders and gpu")
 
-	model    = flag.String("model", "", "a trained MPLP folder, for serving; for sizes, any in place of the embedded model")
-	backend  = flag.String("backend", "cpu", "for sizes; and for serve, which is serving's work for one backend")
-	waysIn   = flag.String("ways", "Go,command,service,workspace,MiniLM", "those that sizes times")
-	turns    = flag.Int("turns", 2000, "utterances in each input of sizes")
-	encoders = flag.String("encoders", "bm25,"+retriever.DefaultEncoder, "those whose hits to judge")
+	modelFlag      = flag.String("model", "", "for serving, a trained MPLP folder; for sizes, any model in place of the embedded one")
+	backendFlag    = flag.String("backend", "cpu", "the backend that sizes times")
+	waysFlag       = flag.String("ways", "Go,command,service,workspace,MiniLM", "the entry points that sizes times")
+	turnsFlag      = flag.Int("turns", 2000, "utterances in each input of sizes")
+	encodersFlag   = flag.String("encoders", "bm25,"+retriever.DefaultEncoder, "the retrievers whose hits to judge")
+	classifierFlag = flag.String("classifier", "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
+		"the DistilBERT classifier to time, as a name or a folder")
 )
+
+// A comparison prints its figures. It may write files in dir.
+type comparison func(ctx context.Context, dir string) error
+
+var comparisons = map[string]comparison{
+	"bertscore":  compareBERTScore,
+	"bm25":       compareBM25,
+	"classifier": compareClassifier,
+	"corpus":     compareCorpus,
+	"embedded":   compareEmbedded,
+	"encoders":   compareEncoders,
+	"gpu":        compareGPU,
+	"labels":     compareLabels,
+	"ngram":      compareNGrams,
+	"reading":    compareReading,
+	"serve":      serveOneBackend,
+	"service":    compareService,
+	"serving":    compareServing,
+	"sizes":      compareSizes,
+	"training":   compareTraining,
+}
+
+var backends = map[string]erc.Backend{"cpu": cpu.Backend{}, "onnx": onnx.Backend{}, "torch": torch.Backend{}}
 
 func main() {
 	flag.Parse()
@@ -45,71 +70,38 @@ func main() {
 }
 
 func run(ctx context.Context) error {
+	// Every name is checked first, because a comparison can take many minutes.
+	chosen := strings.Split(*onlyFlag, ",")
+	if err := checkNames("-only", comparisons, chosen...); err != nil {
+		return err
+	}
+	if err := checkNames("-ways", entryPoints, strings.Split(*waysFlag, ",")...); err != nil {
+		return err
+	}
+	if err := checkNames("-backend", backends, *backendFlag); err != nil {
+		return err
+	}
+
 	dir, err := os.MkdirTemp("", "erc-bench")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	comparisons := map[string]func(context.Context, string) error{
-		"bm25": compareBM25, "bertscore": compareBERTScore, "encoders": compareEncoders, "ngram": compareNGrams,
-		"training": compareTraining, "serving": compareServing, "serve": serve, "embedded": compareEmbedded,
-		"reading": compareReading, "service": compareService, "gpu": compareGPU, "sizes": compareSizes,
-		"labels": compareLabels, "corpus": compareCorpus,
-	}
-	for name := range strings.SplitSeq(*only, ",") {
-		compare, ok := comparisons[name]
-		if !ok {
-			return fmt.Errorf("no comparison is called %q", name)
-		}
-		if err := compare(ctx, dir); err != nil {
-			return err
+	for _, name := range chosen {
+		if err := comparisons[name](ctx, dir); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	return nil
 }
 
-// peer runs a script of this folder and returns its figures.
-func peer(ctx context.Context, script string, args ...string) (map[string]float64, error) {
-	if *python == "" {
-		return nil, nil
-	}
-	return figures(exec.CommandContext(ctx, *python, slices.Concat([]string{filepath.Join("bench", script)}, args)...))
-}
-
-// peerOn is peer for a job whose first argument is a corpus.
-func peerOn(ctx context.Context, dir string, conversations []erc.Conversation, script, job string, args ...string) (map[string]float64, error) {
-	path := filepath.Join(dir, "corpus.jsonl")
-	if err := share(path, conversations); err != nil {
-		return nil, err
-	}
-	return peer(ctx, script, append([]string{job, path}, args...)...)
-}
-
-// figures reads the JSON object on a command's last line.
-func figures(command *exec.Cmd) (all map[string]float64, _ error) {
-	command.Stderr = os.Stderr
-	out, err := command.Output()
-	if err != nil {
-		return nil, err
-	}
-	return all, json.Unmarshal(out[bytes.LastIndexByte(bytes.TrimSpace(out), '\n')+1:], &all)
-}
-
-func report(work string, ours time.Duration, rival string, seconds float64) {
-	fmt.Printf("%-36s erc %7.2f s   %-16s %7.2f s   ratio %5.2f\n", work, ours.Seconds(), rival, seconds, seconds/ours.Seconds())
-}
-
-// share writes conversations for the peer to read.
-func share(path string, conversations []erc.Conversation) error {
-	var text []byte
-	for _, c := range conversations {
-		for _, u := range c.Utterances {
-			line, err := json.Marshal(map[string]string{"conversation": c.ID, "speaker": u.Speaker, "text": u.Text, "label": u.Label})
-			if err != nil {
-				return err
-			}
-			text = append(append(text, line...), '\n')
+// checkNames returns an error for the first name that is not a key of known.
+func checkNames[V any](flagName string, known map[string]V, names ...string) error {
+	for _, name := range names {
+		if _, ok := known[name]; !ok {
+			choices := strings.Join(slices.Sorted(maps.Keys(known)), ", ")
+			return fmt.Errorf("%s: unknown name %q; choose from %s", flagName, name, choices)
 		}
 	}
-	return os.WriteFile(path, text, 0o600)
+	return nil
 }

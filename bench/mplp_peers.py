@@ -6,34 +6,20 @@ python bench/mplp_peers.py bm25 CORPUS
 """
 
 import json
-import os
 import random
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "oracle"))
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-
 import bm25s
 import torch
+from harness import GPU, session, timed
 from reference import DEVICE, MPLP, Optimiser, Turn, padded, read_turns, retrieve, words
 
 BATCH = 8
-GPU = DEVICE.type == "cuda"
-
-
-def timed(work: Callable[[], object]) -> float:
-    wait = partial(torch.cuda.synchronize, DEVICE) if GPU else int
-    wait()
-    start = time.perf_counter()
-    work()
-    wait()
-    return time.perf_counter() - start
 
 
 def load(base: str, corpus: str, glosses: dict[str, str]) -> tuple[MPLP, list[Turn]]:
@@ -44,17 +30,18 @@ def load(base: str, corpus: str, glosses: dict[str, str]) -> tuple[MPLP, list[Tu
     return model, turns
 
 
-def train(corpus: str, base: str, glosses: str, way: str) -> dict[str, float]:
+def train(corpus: str, base: str, glosses: str, recipe: str) -> dict[str, float]:
     """Times one epoch of each stage, after a step that is not counted, or on a GPU an epoch."""
     model, turns = load(base, corpus, json.loads(Path(glosses).read_text()))
-    model.pad, model.one_pass = way == "authors", way == "tuned"
+    model.pad = recipe == "authors"
+    model.one_pass = recipe == "tuned"
     labelled = [t for t in turns if t.label]
     random.Random(1).shuffle(labelled)
-    optimiser = Optimiser(model.train(), (2e-5, 2e-3), 1, 100, fused=way == "tuned")
+    optimiser = Optimiser(model.train(), (2e-5, 2e-3), 1, 100, fused=recipe == "tuned")
 
     def epoch(stage: str, examples: list[Turn]) -> None:
         for start in range(0, len(examples), BATCH):
-            with torch.autocast(DEVICE.type, torch.bfloat16, enabled=GPU and way == "tuned"):
+            with torch.autocast(DEVICE.type, torch.bfloat16, enabled=GPU and recipe == "tuned"):
                 loss = getattr(model, stage)(examples[start : start + BATCH])["loss"]
             optimiser.step(loss)
 
@@ -63,14 +50,6 @@ def train(corpus: str, base: str, glosses: str, way: str) -> dict[str, float]:
         epoch(stage, labelled if GPU else labelled[:BATCH])
         seconds[stage] = timed(partial(epoch, stage, labelled))
     return seconds
-
-
-def session(path: str) -> Any:
-    import onnxruntime  # which the GPU's comparison does without
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = torch.get_num_threads()
-    return onnxruntime.InferenceSession(path, options)
 
 
 class Pass(torch.nn.Module):

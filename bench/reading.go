@@ -4,13 +4,13 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/csv"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/xuri/excelize/v2"
@@ -20,113 +20,147 @@ import (
 	"github.com/erc/erc/ngram"
 )
 
-// cells returns row i of a table that repeats some turns, in conversations of ten.
-func cells(turns []erc.Utterance, i int) []string {
-	if i < 0 {
-		return []string{"conversation", "speaker", "text", "label"}
-	}
-	u := turns[i%len(turns)]
-	return []string{fmt.Sprint("c", i/10), u.Speaker, u.Text, u.Label}
-}
-
-func asCSV(turns []erc.Utterance, rows int) ([]byte, error) {
-	var text bytes.Buffer
-	w := csv.NewWriter(&text)
-	for i := -1; i < rows; i++ {
-		_ = w.Write(cells(turns, i)) // Error reports it
-	}
-	w.Flush()
-	return text.Bytes(), w.Error()
-}
-
-func asWorkbook(turns []erc.Utterance, rows int) ([]byte, error) {
-	book := excelize.NewFile()
-	for i := -1; i < rows; i++ {
-		if err := book.SetSheetRow("Sheet1", fmt.Sprint("A", i+2), new(cells(turns, i))); err != nil {
-			return nil, err
-		}
-	}
-	data, err := book.WriteToBuffer()
-	return data.Bytes(), err
-}
-
-// asText takes a format of the row's number, its speaker and its text.
-func asText(before, format, after string) func([]erc.Utterance, int) ([]byte, error) {
-	return func(turns []erc.Utterance, rows int) ([]byte, error) {
-		text := []byte(before)
-		for i := range rows {
-			text = fmt.Appendf(text, format, i/10, turns[i%len(turns)].Speaker, turns[i%len(turns)].Text)
-		}
-		return append(text, after...), nil
-	}
-}
-
-// timeReading returns the best of three.
-func timeReading(path string, data []byte) (best time.Duration, err error) {
-	best, err = time.Hour, os.WriteFile(path, data, 0o600)
-	for i := 0; i < 3 && err == nil; i++ {
-		runtime.GC()
-		start := time.Now()
-		_, err = dataset.Read(path, dataset.Options{})
-		best = min(best, time.Since(start))
-	}
-	return best, err
-}
-
+// compareReading times each format at two sizes, and then a CSV file of a million rows.
 func compareReading(ctx context.Context, dir string) error {
-	train, err := meld("train")
+	train, err := readMELD("train")
 	if err != nil {
 		return err
 	}
-	turns, path := flat(train), filepath.Join(dir, "input")
-	for _, f := range []struct {
-		name string
-		make func([]erc.Utterance, int) ([]byte, error)
-	}{
-		{"CSV", asCSV}, {"xlsx", asWorkbook},
-		{"JSON Lines", asText("", `{"conversation": %d, "speaker": %q, "text": %q}`+"\n", "")},
-		{"JSON", asText(`{"segments": [`, `{"start": %d, "speaker": %q, "text": %q},`+"\n", `{"text": ""}]}`)},
-		{"WebVTT", asText("WEBVTT\n\n", "%d\n00:01.000 --> 00:02.000\n<v %s>%s</v>\n\n", "")},
-		{"SRT", asText("", "%d\n00:00:01,000 --> 00:00:02,000\n%s: %s\n\n", "")},
-		{"WhatsApp", asText("", "1/15/25, 10:32 AM - %[2]s: %[3]s\n", "")},
-		{"transcript", asText("", "%[2]s: %[3]s\n", "")},
-	} {
-		var took [2]time.Duration
-		for i, rows := range []int{10_000, 100_000} {
-			data, err := f.make(turns, rows)
-			if err == nil {
-				took[i], err = timeReading(path, data)
-			}
-			if err != nil {
-				return err
-			}
+	turns := utterancesOf(train)
+	path := filepath.Join(dir, "input")
+	for _, format := range formats {
+		small, err := timeReading(path, format.encode, turns, 10_000)
+		if err != nil {
+			return err
 		}
-		fmt.Printf("%-12s 10,000 turns %.3f s, 100,000 turns %.3f s, ratio %.1f\n", f.name, took[0].Seconds(), took[1].Seconds(), took[1].Seconds()/took[0].Seconds())
+		large, err := timeReading(path, format.encode, turns, 100_000)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("%-12s 10,000 turns %.3f s, 100,000 turns %.3f s, ratio %.1f\n",
+			format.name, small.Seconds(), large.Seconds(), large.Seconds()/small.Seconds())
 	}
 
-	data, err1 := asCSV(turns, 1_000_000)
-	ours, err2 := timeReading(path, data)
-	theirs, err3 := peer(ctx, "file_peers.py", "read", path)
-	if err := cmp.Or(err1, err2, err3); err != nil {
+	ours, err := timeReading(path, encodeCSV, turns, 1_000_000)
+	if err != nil {
+		return err
+	}
+	theirs, err := runPeer(ctx, "file_peers.py", "read", path)
+	if err != nil {
 		return err
 	}
 	report("reading a million rows", ours, "pandas, lists", theirs["lists"])
 	report("reading a million rows", ours, "pandas, indices", theirs["indices"])
-	return classifyMillion(ctx, dir, path, train)
+	return timeClassifyingFile(ctx, dir, path, train)
 }
 
-func classifyMillion(ctx context.Context, dir, path string, train []erc.Conversation) error {
+// timeReading writes a file of so many rows to path, and returns the best time of three readings.
+func timeReading(path string, encode fileEncoder, turns []erc.Utterance, rows int) (time.Duration, error) {
+	content, err := encode(turns, rows)
+	if err != nil {
+		return 0, err
+	}
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		return 0, err
+	}
+	var times []time.Duration
+	for range 3 {
+		runtime.GC()
+		start := time.Now()
+		if _, err := dataset.Read(path, dataset.Options{}); err != nil {
+			return 0, err
+		}
+		times = append(times, time.Since(start))
+	}
+	return slices.Min(times), nil
+}
+
+// timeClassifyingFile runs the command on a file, with a linear model.
+func timeClassifyingFile(ctx context.Context, dir, path string, train []erc.Conversation) error {
 	m, err := ngram.Train(ctx, ngram.Settings{Method: ngram.Linear}, train, nil)
 	if err != nil {
 		return err
 	}
-	binary, err := build(ctx, dir, false)
-	model := filepath.Join(dir, "linear")
-	err = cmp.Or(err, m.Save(ctx, model, true))
+	modelDir := filepath.Join(dir, "linear")
+	if err := m.Save(ctx, modelDir, true); err != nil {
+		return err
+	}
+	binary, err := buildCommand(ctx, dir, "cpu")
+	if err != nil {
+		return err
+	}
 	for _, output := range []string{"csv", "jsonl"} {
-		if err == nil {
-			err = timeCommand(ctx, "classifying them to "+output, binary, "classify", "--model", model, "--output", output, path)
+		work := "classifying them to " + output
+		if err := timeCommand(ctx, work, binary, "classify", "--model", modelDir, "--output", output, path); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
+}
+
+// A fileEncoder returns a file of so many rows, which repeat the turns.
+type fileEncoder func(turns []erc.Utterance, rows int) ([]byte, error)
+
+const rowsInAConversation = 10
+
+var formats = []struct {
+	name   string
+	encode fileEncoder
+}{
+	{name: "CSV", encode: encodeCSV},
+	{name: "xlsx", encode: encodeWorkbook},
+	{name: "JSON Lines", encode: textFormat{row: `{"conversation": %d, "speaker": %q, "text": %q}` + "\n"}.encode},
+	{name: "JSON", encode: textFormat{
+		header: `{"segments": [`,
+		row:    `{"start": %d, "speaker": %q, "text": %q},` + "\n",
+		footer: `{"text": ""}]}`,
+	}.encode},
+	{name: "WebVTT", encode: textFormat{header: "WEBVTT\n\n", row: "%d\n00:01.000 --> 00:02.000\n<v %s>%s</v>\n\n"}.encode},
+	{name: "SRT", encode: textFormat{row: "%d\n00:00:01,000 --> 00:00:02,000\n%s: %s\n\n"}.encode},
+	{name: "WhatsApp", encode: textFormat{row: "1/15/25, 10:32 AM - %[2]s: %[3]s\n"}.encode},
+	{name: "transcript", encode: textFormat{row: "%[2]s: %[3]s\n"}.encode},
+}
+
+// A textFormat's row is formatted with the conversation's number, the speaker and the text.
+type textFormat struct{ header, row, footer string }
+
+func (f textFormat) encode(turns []erc.Utterance, rows int) ([]byte, error) {
+	text := []byte(f.header)
+	for i := range rows {
+		u := turns[i%len(turns)]
+		text = fmt.Appendf(text, f.row, i/rowsInAConversation, u.Speaker, u.Text)
+	}
+	return append(text, f.footer...), nil
+}
+
+// table returns a header and so many rows.
+func table(turns []erc.Utterance, rows int) [][]string {
+	all := [][]string{{"conversation", "speaker", "text", "label"}}
+	for i := range rows {
+		u := turns[i%len(turns)]
+		all = append(all, []string{fmt.Sprint("c", i/rowsInAConversation), u.Speaker, u.Text, u.Label})
+	}
+	return all
+}
+
+func encodeCSV(turns []erc.Utterance, rows int) ([]byte, error) {
+	var text bytes.Buffer
+	if err := csv.NewWriter(&text).WriteAll(table(turns, rows)); err != nil {
+		return nil, err
+	}
+	return text.Bytes(), nil
+}
+
+func encodeWorkbook(turns []erc.Utterance, rows int) ([]byte, error) {
+	book := excelize.NewFile()
+	for i, row := range table(turns, rows) {
+		if err := book.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &row); err != nil {
+			return nil, err
+		}
+	}
+	content, err := book.WriteToBuffer()
+	if err != nil {
+		return nil, err
+	}
+	return content.Bytes(), nil
 }

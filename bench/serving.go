@@ -3,16 +3,15 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"time"
 
@@ -28,100 +27,134 @@ import (
 
 // compareServing times MPLP on every backend, searching all of MELD train with BERTScore.
 func compareServing(ctx context.Context, dir string) error {
-	float, narrow := filepath.Join(dir, "float32"), filepath.Join(dir, "int8")
-	if err := withFullIndex(ctx, *model, float); err != nil {
+	if *modelFlag == "" {
+		return errors.New("this comparison needs a trained MPLP folder: give -model")
+	}
+	float32Dir := filepath.Join(dir, "float32")
+	if err := copyWithMELDExperience(ctx, os.DirFS(*modelFlag), float32Dir); err != nil {
 		return err
 	}
-	conversations, turns, err := sample(0)
-	if err := cmp.Or(err, export.Folder(ctx, float, narrow, export.Options{Int8: true})); err != nil {
+	// Without its index, the export would search by stage-1 features in place of BERTScore.
+	int8Dir := filepath.Join(dir, "int8")
+	if err := export.Folder(ctx, float32Dir, int8Dir, export.Options{Int8: true, KeepIndex: true}); err != nil {
 		return err
 	}
-	bart, err := hub.Fetch(ctx, *base, nil)
+	conversations, err := readMELDSample()
 	if err != nil {
 		return err
 	}
-	theirs, err := peerOn(ctx, dir, conversations, "mplp_peers.py", "classify", bart)
+	bart, err := hub.Fetch(ctx, *baseFlag, nil)
 	if err != nil {
 		return err
 	}
-	for _, way := range [][2]string{{"onnx", narrow}, {"cpu", narrow}, {"torch", float}, {"onnx", float}, {"cpu", float}} {
-		// A process of its own shows its peak memory.
-		command := exec.CommandContext(ctx, os.Args[0], "-data", *data, "-only", "serve", "-backend", way[0], "-model", way[1])
-		command.Stderr = os.Stderr
-		var s served
-		out, err := command.Output()
-		if err := cmp.Or(err, json.Unmarshal(out, &s)); err != nil {
+	theirs, err := runPeerOn(ctx, dir, conversations, "mplp_peers.py", "classify", bart)
+	if err != nil {
+		return err
+	}
+
+	for _, setup := range []struct{ backend, modelDir string }{
+		{backend: "onnx", modelDir: int8Dir},
+		{backend: "cpu", modelDir: int8Dir},
+		{backend: "torch", modelDir: float32Dir},
+		{backend: "onnx", modelDir: float32Dir},
+		{backend: "cpu", modelDir: float32Dir},
+	} {
+		ours, err := serveInChild(ctx, setup.backend, setup.modelDir)
+		if err != nil {
 			return err
 		}
-		for _, rival := range []string{"tuned PyTorch", "PyTorch int8", "plain ONNX"} {
-			report(fmt.Sprintf("%s, %s, %d utterances", way[0], filepath.Base(way[1]), turns), s.Bulk, rival, theirs[rival])
+		work := fmt.Sprintf("%s, %s, %d utterances", setup.backend, filepath.Base(setup.modelDir), len(utterancesOf(conversations)))
+		for _, peer := range []string{"tuned PyTorch", "PyTorch int8", "plain ONNX"} {
+			report(work, ours.Bulk, peer, theirs[peer])
 		}
-		fmt.Printf("    open %.1f s, one message %d ms (tuned PyTorch %.0f ms), peak %s\n", s.Open.Seconds(), s.Message.Milliseconds(), 1000*theirs["message"], s.Peak)
+		fmt.Printf("    open %.1f s, one message %d ms (tuned PyTorch %.0f ms), peak %s\n",
+			ours.Open.Seconds(), ours.Message.Milliseconds(), 1000*theirs["message"], ours.PeakMemory)
 	}
-	return compareSessions(ctx, narrow)
+	return compareMPLPSessions(ctx, int8Dir)
 }
 
-// memory returns a line of a process's status, if the system has those.
-func memory(pid int, line string) string {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	return string(regexp.MustCompile(`\d+ kB`).Find(regexp.MustCompile(line + ".*").Find(status)))
-}
-
-type served struct {
+// A servingResult is what one backend measured.
+type servingResult struct {
 	Open, Bulk, Message time.Duration
-	Peak                string
+	PeakMemory          string
 }
 
-// serve is compareServing's work for one backend.
-func serve(ctx context.Context, _ string) error {
-	conversations, _, err := sample(0)
+// serveInChild runs serveOneBackend in a new process, so that the peak memory is its own.
+func serveInChild(ctx context.Context, backend, modelDir string) (servingResult, error) {
+	command := exec.CommandContext(ctx, os.Args[0], "-data", *dataFlag, "-only", "serve", "-backend", backend, "-model", modelDir)
+	command.Stderr = os.Stderr
+	out, err := command.Output()
+	if err != nil {
+		return servingResult{}, err
+	}
+	var result servingResult
+	err = json.Unmarshal(out, &result)
+	return result, err
+}
+
+// serveOneBackend times -model on -backend, and prints a servingResult as JSON.
+func serveOneBackend(ctx context.Context, _ string) error {
+	conversations, err := readMELDSample()
 	if err != nil {
 		return err
 	}
 	start := time.Now()
-	m, err := erc.Open(ctx, *model, erc.WithBackend(backends[*backend]))
+	m, err := erc.Open(ctx, *modelFlag, erc.WithBackend(backends[*backendFlag]))
 	if err != nil {
 		return err
 	}
 	defer m.Close()
-	s, live := served{Open: time.Since(start)}, conversations[:2]
-	if s.Bulk, _, err = timeBulk(ctx, m, conversations); err == nil {
-		s.Message, _, err = timeLive(ctx, m, live, 1)
+	opening := time.Since(start)
+
+	bulk, err := timeBulk(ctx, m, conversations)
+	if err != nil {
+		return err
 	}
-	s.Message /= time.Duration(len(flat(live)))
-	s.Peak = memory(os.Getpid(), "VmHWM")
-	return cmp.Or(err, json.NewEncoder(os.Stdout).Encode(s))
+	firstTwo := conversations[:2]
+	live, err := timeLive(ctx, m, firstTwo, 1)
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(os.Stdout).Encode(servingResult{
+		Open:       opening,
+		Bulk:       bulk.took,
+		Message:    live.took / time.Duration(len(utterancesOf(firstTwo))),
+		PeakMemory: memoryOf(os.Getpid(), "VmHWM"),
+	})
 }
 
-// withFullIndex copies a trained folder, but for an experience of all MELD train, whose
-// features are the folder's own over again.
-func withFullIndex(ctx context.Context, from, to string) error {
-	if from == "" {
-		return errors.New("this comparison needs a trained MPLP folder: give -model")
-	}
-	conversations, err := meld("train")
+const experienceFeaturesFile = "experience.safetensors"
+
+// copyWithMELDExperience copies a trained MPLP folder, and replaces its training utterances
+// with all of MELD train, indexed by BERTScore.
+func copyWithMELDExperience(ctx context.Context, source fs.FS, out string) error {
+	info, err := folder.Read[erc.Info](ctx, source)
 	if err != nil {
 		return err
 	}
-	r, searcher, err := index(ctx, retriever.DefaultEncoder, erc.Corpus{Utterances: flat(conversations)})
+	names, err := folder.List(source)
 	if err != nil {
 		return err
 	}
-	source, corpus := os.DirFS(from), flat(conversations)
 	var record train.Record
-	info, err1 := folder.Read[erc.Info](ctx, source)
-	names, err2 := folder.List(source)
-	stored, err3 := tensorfile.Open(source, "experience.safetensors")
-	if err := errors.Join(err1, err2, err3, folder.ReadJSON(source, train.RecordFile, &record)); err != nil {
+	if err := folder.ReadJSON(source, train.RecordFile, &record); err != nil {
 		return err
 	}
-	defer stored.Close()
-	features, err := stored.Tensor("features")
+	conversations, err := readMELD("train")
 	if err != nil {
 		return err
 	}
-	width := features.Shape[1]
-	features = graph.Matrix(slices.Repeat(features.Data, 1+len(corpus)/features.Shape[0])[:len(corpus)*width], width)
+	corpus := utterancesOf(conversations)
+	features, err := repeatFeatures(source, len(corpus))
+	if err != nil {
+		return err
+	}
+	r, searcher, err := newIndex(ctx, retriever.DefaultEncoder, corpus)
+	if err != nil {
+		return err
+	}
+	defer release(searcher)
+	record.Retriever = r.Name()
 
 	files := map[string]folder.Content{}
 	for _, name := range names {
@@ -130,10 +163,28 @@ func withFullIndex(ctx context.Context, from, to string) error {
 	for name, content := range searcher.(erc.IndexSaver).IndexFiles() {
 		files["index-"+name] = content
 	}
-	record.Retriever = r.Name()
-	files[train.RecordFile], files["experience.json"] = folder.JSON(record), folder.JSON(corpus)
-	files["experience.safetensors"] = func(w io.Writer) error {
-		return tensorfile.Write(w, []graph.Param{{Name: "features", Shape: features.Shape}}, graph.WeightMap{"features": features})
+	files[train.RecordFile] = folder.JSON(record)
+	files["experience.json"] = folder.JSON(corpus)
+	files[experienceFeaturesFile] = func(w io.Writer) error {
+		params := []graph.Param{{Name: "features", Shape: features.Shape}}
+		return tensorfile.Write(w, params, graph.WeightMap{"features": features})
 	}
-	return folder.Target{Dir: to}.Save(ctx, info, nil, files)
+	return folder.Target{Dir: out}.Save(ctx, info, nil, files)
+}
+
+// repeatFeatures repeats a folder's stage-1 features to fill so many rows. Their values do
+// not change the speed.
+func repeatFeatures(source fs.FS, rows int) (graph.Tensor, error) {
+	stored, err := tensorfile.Open(source, experienceFeaturesFile)
+	if err != nil {
+		return graph.Tensor{}, err
+	}
+	defer stored.Close()
+	features, err := stored.Tensor("features")
+	if err != nil {
+		return graph.Tensor{}, err
+	}
+	width := features.Shape[1]
+	repeated := slices.Repeat(features.Data, 1+rows/features.Shape[0])
+	return graph.Matrix(repeated[:rows*width], width), nil
 }

@@ -11,76 +11,87 @@ import (
 	"strings"
 
 	"github.com/erc/erc"
-	"github.com/erc/erc/dataset"
 )
 
-// A shape is an input of one kind.
-type shape struct {
-	name          string
-	conversations []erc.Conversation
-}
+func compareSizes(ctx context.Context, dir string) error { return compareSizesOf(ctx, dir, *modelFlag) }
 
-// shapes cuts the same text, on which no speed was tuned, in several ways.
-func shapes() ([]shape, error) {
-	all, err := dataset.Read(filepath.Join(*data, "dailydialog", "train"), dataset.Options{})
+// compareSizesOf times one model on one backend, through each entry point. An empty modelDir
+// means the embedded model. No speed was tuned on the text, which is DailyDialog's.
+func compareSizesOf(ctx context.Context, dir, modelDir string) error {
+	conversations, err := readDailyDialogTrain()
 	if err != nil {
-		return nil, err
-	}
-	text := flat(all)
-	text = slices.Repeat(text, 1+*turns/len(text))[:*turns]
-	var long []erc.Utterance
-	for forty := range slices.Chunk(text, 40) {
-		var parts []string
-		for _, u := range forty {
-			parts = append(parts, u.Text)
-		}
-		long = append(long, erc.Utterance{Speaker: forty[0].Speaker, Text: strings.Join(parts, " ")})
-	}
-	cut := func(turns []erc.Utterance, size int) (all []erc.Conversation) {
-		for part := range slices.Chunk(turns, size) {
-			all = append(all, erc.Conversation{ID: fmt.Sprint(len(all)), Utterances: part})
-		}
-		return all
-	}
-	return []shape{
-		{"cold start", cut(text[:1], 1)}, {"long messages", cut(long, 5)},
-		{"one conversation", cut(text, len(text))}, {"many short ones", cut(text, 2)},
-	}, nil
-}
-
-func compareSizes(ctx context.Context, dir string) error { return compareSizesOf(ctx, dir, *model) }
-
-// compareSizesOf times one model on one backend, through each way in. The first shape's times
-// include starting, and the others have that taken off.
-func compareSizesOf(ctx context.Context, dir, model string) error {
-	all, err1 := shapes()
-	binary, err2 := build(ctx, dir, *backend != "cpu")
-	if err := cmp.Or(err1, err2); err != nil {
 		return err
 	}
-	t := trial{dir: dir, binary: binary, model: cmp.Or(model, filepath.Join("pretrained", "model"))}
-	ways := map[string]way{"Go": t.library, "command": t.command, "service": t.service, "workspace": t.workspace}
-	if model == "" && *python != "" {
-		ways["MiniLM"] = t.miniLM
+	turns := utterancesOf(conversations)
+	turns = slices.Repeat(turns, 1+*turnsFlag/len(turns))
+	turns = turns[:*turnsFlag]
+
+	binary, err := buildCommand(ctx, dir, *backendFlag)
+	if err != nil {
+		return err
 	}
-	for name := range strings.SplitSeq(*waysIn, ",") {
-		if ways[name] == nil {
-			continue
+	t := trial{dir: dir, binary: binary, modelDir: cmp.Or(modelDir, embeddedModelDir)}
+	for name := range strings.SplitSeq(*waysFlag, ",") {
+		if name == "MiniLM" && (modelDir != "" || *pythonFlag == "") {
+			continue // it is a peer of the embedded model alone, and runs in Python
 		}
-		fmt.Printf("%s on %s, %d turns, %-9s", filepath.Base(t.model), *backend, *turns, name)
-		if _, err := ways[name](ctx, all[0].conversations); err != nil { // a machine's first start is slower
+		fmt.Printf("%s on %s, %d turns, %-9s", filepath.Base(t.modelDir), *backendFlag, len(turns), name)
+		if err := timeShapes(ctx, t, entryPoints[name], turns); err != nil {
 			return err
 		}
-		starting := 0.0
-		for _, s := range all {
-			seconds, err := ways[name](ctx, s.conversations)
-			if err != nil {
-				return err
-			}
-			fmt.Printf("  %s %6.2f s", s.name, seconds-starting)
-			starting = cmp.Or(starting, seconds)
-		}
-		fmt.Println()
 	}
-	return t.live(ctx, flat(all[2].conversations)[:max(1, *turns/4)])
+	return t.timeMessages(ctx, turns[:max(1, len(turns)/4)])
+}
+
+// timeShapes prints the time of a cold start, and then of the same turns in three shapes, with
+// the cold start taken off.
+func timeShapes(ctx context.Context, t trial, run entryPoint, turns []erc.Utterance) error {
+	oneTurn := conversationsOf(turns[:1], 1)
+	if _, err := run(t, ctx, oneTurn); err != nil { // a machine's first start is slower
+		return err
+	}
+	coldStart, err := run(t, ctx, oneTurn)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("  cold start %6.2f s", coldStart.Seconds())
+
+	for _, shape := range []struct {
+		name          string
+		conversations []erc.Conversation
+	}{
+		{name: "long messages", conversations: conversationsOf(joinTurns(turns, 40), 5)},
+		{name: "one conversation", conversations: conversationsOf(turns, len(turns))},
+		{name: "many short ones", conversations: conversationsOf(turns, 2)},
+	} {
+		took, err := run(t, ctx, shape.conversations)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("  %s %6.2f s", shape.name, (took - coldStart).Seconds())
+	}
+	fmt.Println()
+	return nil
+}
+
+// conversationsOf cuts turns into conversations of one size.
+func conversationsOf(turns []erc.Utterance, size int) []erc.Conversation {
+	var all []erc.Conversation
+	for group := range slices.Chunk(turns, size) {
+		all = append(all, erc.Conversation{ID: fmt.Sprint(len(all)), Utterances: group})
+	}
+	return all
+}
+
+// joinTurns makes one message of each so many turns.
+func joinTurns(turns []erc.Utterance, size int) []erc.Utterance {
+	var messages []erc.Utterance
+	for group := range slices.Chunk(turns, size) {
+		var texts []string
+		for _, u := range group {
+			texts = append(texts, u.Text)
+		}
+		messages = append(messages, erc.Utterance{Speaker: group[0].Speaker, Text: strings.Join(texts, " ")})
+	}
+	return messages
 }

@@ -5,12 +5,10 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/erc/erc"
@@ -20,81 +18,100 @@ import (
 	"github.com/erc/erc/paraphrase"
 )
 
-// sample returns every 30th dialogue of MELD's test set, with the labels of n turns left on.
-func sample(n int) (conversations []erc.Conversation, turns int, err error) {
-	all, err := meld("test")
-	var labels []*string
-	for group := range slices.Chunk(all, 30) {
-		conversations = append(conversations, group[0])
-		for i := range group[0].Utterances {
-			labels = append(labels, &group[0].Utterances[i].Label)
-		}
-	}
-	if err == nil && n > len(labels) {
-		err = fmt.Errorf("the sample has only %d utterances: lower -steps", len(labels))
-	}
-	for rank, i := range rand.New(rand.NewPCG(1, 1)).Perm(len(labels)) {
-		if rank >= n {
-			*labels[i] = ""
-		}
-	}
-	return conversations, len(labels), err
-}
-
-func compareTraining(ctx context.Context, dir string) (err error) {
-	j := mplp.Job{Settings: mplp.Defaults(), Backend: torch.Backend{}}
-	if j.Train, _, err = sample(*steps * j.Settings.BatchSize); err != nil {
-		return err
-	}
-	if j.Base, err = hub.Fetch(ctx, *base, nil); err != nil {
-		return err
-	}
-	j.Settings.Epochs1, j.Settings.Glosses = 1, paraphrase.Glosses{}
-	return compareSteps(ctx, dir, &j)
-}
-
-// compareSteps completes a job, and runs it beside the peers.
-func compareSteps(ctx context.Context, dir string, j *mplp.Job) error {
-	j.Out, j.CheckpointEvery = filepath.Join(dir, "model"), time.Hour
-	for label := range erc.CountLabels(j.Train) {
-		j.Settings.Glosses[label] = j.Settings.Glosses.Gloss(label)
-		j.Dev = []erc.Conversation{{Utterances: []erc.Utterance{{Text: "Hello.", Label: label}}}}
-	}
-	corpus, glosses := filepath.Join(dir, "meld.jsonl"), filepath.Join(dir, "glosses.json")
-	text, err := json.Marshal(j.Settings.Glosses)
-	if err := errors.Join(err, os.WriteFile(glosses, text, 0o600), share(corpus, j.Train)); err != nil {
-		return err
-	}
-
-	stages, err := timeTraining(ctx, *j)
+func compareTraining(ctx context.Context, dir string) error {
+	settings := mplp.Defaults()
+	settings.Epochs1 = 1
+	settings.Glosses = paraphrase.Glosses{}
+	conversations, err := readMELDSample()
 	if err != nil {
 		return err
 	}
-	for _, way := range []string{"tuned", "authors"} {
-		theirs, err := peer(ctx, "mplp_peers.py", "train", corpus, j.Base, glosses, way)
+	if err := keepLabels(conversations, *stepsFlag*settings.BatchSize); err != nil {
+		return err
+	}
+	bart, err := hub.Fetch(ctx, *baseFlag, nil)
+	if err != nil {
+		return err
+	}
+	return compareSteps(ctx, dir, &mplp.Job{Settings: settings, Base: bart, Backend: torch.Backend{}, Train: conversations})
+}
+
+// keepLabels removes the labels of all but count turns, which it draws at random.
+func keepLabels(conversations []erc.Conversation, count int) error {
+	var turns []*erc.Utterance
+	for _, c := range conversations {
+		for i := range c.Utterances {
+			turns = append(turns, &c.Utterances[i])
+		}
+	}
+	if count > len(turns) {
+		return fmt.Errorf("the sample has only %d utterances: lower -steps", len(turns))
+	}
+	order := rand.New(rand.NewPCG(1, 1)).Perm(len(turns))
+	for _, i := range order[count:] {
+		turns[i].Label = ""
+	}
+	return nil
+}
+
+// compareSteps fills in the rest of a job, and runs it beside the peers.
+func compareSteps(ctx context.Context, dir string, job *mplp.Job) error {
+	job.Out = filepath.Join(dir, "model")
+	job.CheckpointEvery = time.Hour
+	for label := range erc.CountLabels(job.Train) {
+		job.Settings.Glosses[label] = job.Settings.Glosses.Gloss(label)
+		// With a dev set of its own, training holds out none of its turns. Any label will do.
+		job.Dev = []erc.Conversation{{Utterances: []erc.Utterance{{Text: "Hello.", Label: label}}}}
+	}
+
+	corpusPath := filepath.Join(dir, "meld.jsonl")
+	if err := writeCorpus(corpusPath, job.Train); err != nil {
+		return err
+	}
+	glosses, err := json.Marshal(job.Settings.Glosses)
+	if err != nil {
+		return err
+	}
+	glossesPath := filepath.Join(dir, "glosses.json")
+	if err := os.WriteFile(glossesPath, glosses, 0o600); err != nil {
+		return err
+	}
+
+	ours, err := timeTraining(ctx, *job)
+	if err != nil {
+		return err
+	}
+	for _, recipe := range []string{"tuned", "authors"} {
+		theirs, err := runPeer(ctx, "mplp_peers.py", "train", corpusPath, job.Base, glossesPath, recipe)
 		if err != nil {
 			return err
 		}
-		for i, stage := range []string{"stage 1", "stage 2"} {
-			work := fmt.Sprintf("%s, %d steps, %.0f tokens", stage, *steps, theirs["tokens"])
-			report(work, stages[stage], way+" PyTorch", theirs[fmt.Sprint("stage", i+1)])
+		for _, stage := range []int{1, 2} {
+			task := fmt.Sprintf("stage %d", stage)
+			work := fmt.Sprintf("%s, %d steps, %.0f tokens", task, *stepsFlag, theirs["tokens"])
+			report(work, ours[task], recipe+" PyTorch", theirs[fmt.Sprintf("stage%d", stage)])
 		}
 	}
 	return nil
 }
 
-// timeTraining returns the time that the steps of each stage's last epoch took.
-func timeTraining(ctx context.Context, j mplp.Job) (map[string]time.Duration, error) {
+// timeTraining returns, for each stage, the time that the steps of its last epoch took.
+func timeTraining(ctx context.Context, job mplp.Job) (map[string]time.Duration, error) {
 	var start time.Time
-	took, also := map[string]time.Duration{}, j.Progress
-	j.Progress = func(p erc.Progress) {
-		if p.Loss == 0 { // no step has this
+	took := map[string]time.Duration{}
+	callersProgress := job.Progress
+	job.Progress = func(p erc.Progress) {
+		isStep := p.Loss != 0
+		if !isStep {
 			start = time.Now()
 		}
-		if took[p.Task] = time.Since(start); also != nil {
-			also(p)
+		took[p.Task] = time.Since(start)
+		if callersProgress != nil {
+			callersProgress(p)
 		}
 	}
-	_, err := mplp.Train(ctx, j)
-	return took, err
+	if _, err := mplp.Train(ctx, job); err != nil {
+		return nil, err
+	}
+	return took, nil
 }
