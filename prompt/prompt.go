@@ -50,7 +50,8 @@ func (t *Template) frame() int { return 2 + 2*len(t.star) + len(t.colon) }
 
 // Words tokenises text as it stands in the middle of a sentence.
 func (t *Template) Words(text string) []int32 {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return nil
 	}
 	return t.tokenizer.Encode(" " + text)
