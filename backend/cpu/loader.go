@@ -25,10 +25,11 @@ func compile(ctx context.Context, set *kernel.Set, a *arena, p *graph.Program, w
 	for name, e := range p.Entries {
 		plans[name] = newPlan(e, l)
 	}
-	if err := l.readUnpacked(w, p.Roles()); err != nil {
+	// Packing makes garbage, which is collected sooner while the tables are not yet on the heap.
+	if err := l.readPacked(ctx, set, w); err != nil {
 		return nil, err
 	}
-	if err := l.readPacked(ctx, set, w); err != nil {
+	if err := l.readUnpacked(w, p.Roles()); err != nil {
 		return nil, err
 	}
 	return plans, nil
@@ -68,7 +69,9 @@ func (l *loader) readUnpacked(w graph.Weights, roles map[string]graph.Role) erro
 		if roles[name]&graph.Other != 0 { // only OpSelect decodes rows as it reads them
 			t = t.Widen()
 		}
-		t = t.Clone()
+		if _, fresh := w.(graph.FreshWeights); !fresh {
+			t = t.Clone()
+		}
 		for _, s := range steps {
 			s.param = t
 		}

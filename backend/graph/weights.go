@@ -20,6 +20,14 @@ type Weights interface {
 	Tensor(name string) (Tensor, error)
 }
 
+// FreshWeights make a new tensor for each call, as a file does. A backend can keep such a
+// tensor without copying it, which matters for a large table.
+type FreshWeights interface {
+	Weights
+	// Fresh does nothing but mark the type.
+	Fresh()
+}
+
 // WeightsFunc adapts a function to [Weights].
 type WeightsFunc func(name string) (Tensor, error)
 

@@ -22,7 +22,7 @@ func Load(ctx context.Context, n erc.Network, b erc.Backend, files fs.FS) (graph
 		return nil, err
 	}
 	defer weights.Close()
-	return OrDefault(b).Load(ctx, program, weights)
+	return OrDefault(b).Load(ctx, program, weights.Weights)
 }
 
 // OrDefault returns b, or the default backend if b is nil.

@@ -130,6 +130,9 @@ func (s *Set) Tensor(name string) (graph.Tensor, error) {
 	return graph.Tensor{Shape: e.shape, Data: data}, nil
 }
 
+// Fresh implements [graph.FreshWeights].
+func (s *Set) Fresh() {}
+
 func (s *Set) int8Tensor(name string, e entry) (graph.Tensor, error) {
 	scales, err := s.Tensor(name + scaleSuffix)
 	if err != nil {
