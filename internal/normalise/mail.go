@@ -19,6 +19,7 @@ var (
 
 	// originalMessage matches a line such as "-----Original Message-----".
 	originalMessage = regexp.MustCompile(`^(-{4,} ?\pL+( \pL+){0,3} ?-{4,}|Begin forwarded message:)$`)
+	rule            = regexp.MustCompile(`^[-_]{20,}$`)
 	sender          = regexp.MustCompile(`^\*?(From|Von|De|Da|Van|Od|Kimden|От|Від|من|发件人|差出人|보낸 ?사람|Dari|Từ) ?:`)
 	header          = regexp.MustCompile(`^\*?[\pL-]{1,12}( \pL{1,10})? ?:`)
 )
@@ -65,6 +66,9 @@ func earlierMail(lines []string) int {
 	}
 	if originalMessage.MatchString(first) && mailHeaders(skipBlank(lines[1:])) > 0 {
 		return 1
+	}
+	if rest := skipBlank(lines[1:]); rule.MatchString(first) && len(rest) > 0 && isDated(rest[0]) {
+		return 1 // a help desk's history: a rule, and then a name and a date
 	}
 	if n := mailHeaders(lines); n > 0 {
 		return n

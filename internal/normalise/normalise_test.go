@@ -44,6 +44,12 @@ func TestSpelling(t *testing.T) {
 	})
 }
 
+func TestOnlyTheFirstEmojiOfAFloodAreNamed(t *testing.T) {
+	text := OwnWords.Text(strings.Repeat("😡😭", 500) + " refund")
+	assert.Equal(t, maxEmoji, strings.Count(text, "["))
+	assert.True(t, strings.HasSuffix(text, " refund"))
+}
+
 func TestAddresses(t *testing.T) {
 	check(t, OwnWords, map[string]string{
 		"see https://example.com/i-hate-you?x=1.": "see [link] .",
@@ -65,6 +71,7 @@ func TestQuotedMailIsLeftOut(t *testing.T) {
 		"\n2027年1月4日(月) 9:12 Ana <ana@example.com>:\n" + complaint,
 		"\n-----Original Message-----\nFrom: Ana\nSent: Monday 9:12\nTo: Shop\nSubject: Awful\n\n" + complaint,
 		"\n\nVon: Ana <ana@example.com>\nAn: Shop\n\n" + complaint,
+		"\n\n------------------------------\n\nAna Lima, Jan 4, 2027, 09:12 UTC\n\n" + complaint,
 		"\n-- \nBen\nWe love our customers!",
 		"\n\nKind regards,\nBen Okafor\nHappiness Officer\n\n> " + complaint,
 		"\n\nSent from my iPhone",

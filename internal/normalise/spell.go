@@ -38,7 +38,7 @@ func spell(text string) string {
 // respell is version 2's spelling. A cased vocabulary breaks capitals into meaningless
 // pieces, so shouted words are lowered, with one mark for each run of them.
 func respell(text string) string {
-	var b strings.Builder
+	var b speller
 	shouting := false
 	for word := range strings.FieldsSeq(text) {
 		b.WriteByte(' ')
@@ -50,15 +50,22 @@ func respell(text string) string {
 			word = strings.ToLower(strings.ReplaceAll(word, "İ", "i"))
 		}
 		shouting = shouted
-		writeWord(&b, word)
+		b.writeWord(word)
 	}
 	return b.String()
 }
 
-// maxRepeats is enough to show the stress in "nooooo!!!!!".
-const maxRepeats = 3
+const (
+	maxRepeats = 3  // enough to show the stress in "nooooo!!!!!"
+	maxEmoji   = 16 // in a message; each costs several tokens, and more add no meaning
+)
 
-func writeWord(b *strings.Builder, word string) {
+type speller struct {
+	strings.Builder
+	emoji int // named so far
+}
+
+func (b *speller) writeWord(word string) {
 	var last rune
 	repeats := 0
 	for _, r := range word {
@@ -72,8 +79,9 @@ func writeWord(b *strings.Builder, word string) {
 		last = r
 		switch {
 		case partOfEmoji(r) && !isJoiner(r):
-			if repeats == 1 {
-				writeName(b, r)
+			if repeats == 1 && b.emoji < maxEmoji {
+				writeName(&b.Builder, r)
+				b.emoji++
 			}
 		case repeats <= maxRepeats || unicode.IsDigit(r):
 			b.WriteRune(r)
