@@ -3,9 +3,7 @@
 package main
 
 import (
-	"embed"
 	"encoding/csv"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,71 +13,40 @@ import (
 	"github.com/erc/erc"
 )
 
-//go:embed written/*.tsv
-var written embed.FS
-
-// tabbed reads a table that quotes nothing.
-func tabbed(files fs.FS, name string) (rows [][]string, err error) {
-	text, err := fs.ReadFile(files, name)
-	for line := range strings.Lines(string(text)) {
-		rows = append(rows, strings.Split(strings.TrimRight(line, "\r\n"), "\t"))
-	}
-	return rows, err
-}
-
-func single(text, label string) erc.Conversation {
-	return erc.Conversation{Utterances: []erc.Utterance{{Text: text, Label: label}}}
-}
-
-// readWritten returns the project's own model-labelled conversations.
-func readWritten() (all []erc.Conversation, _ error) {
-	names, err := fs.Glob(written, "written/*.tsv")
-	for _, name := range names {
-		rows, err := tabbed(written, name)
-		if err != nil {
-			return nil, err
-		}
-		for _, row := range rows[1:] {
-			if id := name + ":" + row[0]; len(all) == 0 || all[len(all)-1].ID != id {
-				all = append(all, erc.Conversation{ID: id})
-			}
-			c := &all[len(all)-1]
-			c.Utterances = append(c.Utterances, erc.Utterance{Speaker: row[1], Label: row[2], Text: row[3]})
-		}
-	}
-	return all, err
-}
-
-// A use says what one of GoEmotions' labels becomes, and how many comments to train on.
-type use struct {
+// A mapping says what one of GoEmotions' labels becomes, and how many comments to train on.
+type mapping struct {
 	label string
 	most  int
 }
 
 // Labels that are absent are too loosely tied to one emotion, and their comments are dropped.
-var goEmotions = map[string]use{
+var goEmotions = map[string]mapping{
 	"neutral": {"neutral", 3000}, "curiosity": {"neutral", 400}, "confusion": {"neutral", 200},
 	"approval": {"neutral", 300}, "realization": {"neutral", 100},
-	"joy": {"joy", 700}, "excitement": {"joy", 500}, "love": {"joy", 400}, "admiration": {"joy", 500},
-	"amusement": {"joy", 300}, "gratitude": {"joy", 200}, "relief": {"joy", 100}, "pride": {"joy", 100},
-	"sadness": {"sadness", 900}, "disappointment": {"sadness", 400}, "grief": {"sadness", 100}, "remorse": {"sadness", 250},
-	"anger": {"anger", 1100}, "annoyance": {"anger", 800},
+	"joy": {"joy", 700}, "excitement": {"joy", 500}, "love": {"joy", 400}, "admiration": {"joy", 700},
+	"amusement": {"joy", 300}, "gratitude": {"joy|neutral", 200}, "relief": {"joy", 100}, "pride": {"joy", 100},
+	"sadness": {"sadness", 900}, "disappointment": {"sadness", 700}, "grief": {"sadness", 100},
+	"anger": {"anger", 1100}, "annoyance": {"anger", 1400},
 	"fear": {"fear", 600}, "nervousness": {"fear", 200},
 	"surprise": {"surprise", 900}, "disgust": {"disgust", 700},
 }
 
-// readGoEmotions returns the comments whose labels all become one. With capped, it
-// evens out their numbers for training.
-func readGoEmotions(data, split string, capped bool) (all []erc.Conversation, _ error) {
+// readGoEmotions returns the training comments whose labels all become one, with the
+// common labels capped.
+func readGoEmotions(data string) ([]erc.Conversation, error) {
 	files := os.DirFS(filepath.Join(data, "goemotions"))
-	names, err := tabbed(files, "emotions.txt")
+	names, err := readTSV(files, "emotions.txt")
 	if err != nil {
 		return nil, err
 	}
-	rows, err := tabbed(files, split+".tsv")
-	masks, taken := strings.NewReplacer("[NAME]", "Alex", "[RELIGION]", "religious"), map[string]int{}
+	rows, err := readTSV(files, "train.tsv")
+	if err != nil {
+		return nil, err
+	}
+	var all []erc.Conversation
+	taken := map[string]int{}
 	for _, row := range rows {
-		var labels []string
+		var mapped []string
 		var name string
 		for id := range strings.SplitSeq(row[1], ",") {
 			n, err := strconv.Atoi(id)
@@ -87,18 +54,21 @@ func readGoEmotions(data, split string, capped bool) (all []erc.Conversation, _ 
 				return nil, err
 			}
 			name = names[n][0]
-			labels = append(labels, goEmotions[name].label)
+			mapped = append(mapped, goEmotions[name].label)
 		}
-		if len(slices.Compact(labels)) == 1 && labels[0] != "" && (!capped || taken[name] < goEmotions[name].most) {
-			all, taken[name] = append(all, single(masks.Replace(row[0]), labels[0])), taken[name]+1
+		if len(slices.Compact(mapped)) > 1 || taken[name] >= goEmotions[name].most {
+			continue
 		}
+		taken[name]++
+		all = append(all, single(strings.ReplaceAll(row[0], "[RELIGION]", "religious"), mapped[0]))
 	}
-	return all, err
+	return all, nil
 }
 
-// readBrighter returns the texts that have one label, or none and so are neutral.
-func readBrighter(data string) (all []erc.Conversation, _ error) {
-	f, err := os.Open(filepath.Join(data, "brighter", "track_a", "train", "eng.csv"))
+// readBrighter returns the texts of one language, each with all its labels. A text with
+// none is neutral.
+func readBrighter(data, split, language string) ([]erc.Conversation, error) {
+	f, err := os.Open(filepath.Join(data, "brighter", "track_a", split, language+".csv"))
 	if err != nil {
 		return nil, err
 	}
@@ -107,13 +77,18 @@ func readBrighter(data string) (all []erc.Conversation, _ error) {
 	if err != nil {
 		return nil, err
 	}
+	var all []erc.Conversation
 	for _, row := range rows[1:] {
-		switch marks := row[2:]; strings.Count(strings.Join(marks, ""), "1") {
-		case 0:
-			all = append(all, single(row[1], "neutral"))
-		case 1:
-			all = append(all, single(row[1], strings.ToLower(rows[0][2+slices.Index(marks, "1")])))
+		var marked []string
+		for column := 2; column < len(row); column++ {
+			if row[column] == "1" {
+				marked = append(marked, strings.ToLower(rows[0][column]))
+			}
 		}
+		if len(marked) == 0 {
+			marked = []string{neutral}
+		}
+		all = append(all, single(row[1], strings.Join(marked, or)))
 	}
 	return all, nil
 }
