@@ -1,6 +1,6 @@
-// Package pretrained is a ready-made model for English chat, with the labels neutral, joy,
-// sadness, anger, fear, surprise and disgust. It needs no files, network or cgo, and adds
-// 25 MB to a program that imports it.
+// Package pretrained is a ready-made model for chats in 18 languages, with the labels neutral,
+// joy, sadness, anger, fear, surprise and disgust. It needs no files, network or cgo, and adds
+// 42 MB to a program that imports it.
 //
 // README.md beside this file is its model card, with its sources, figures and limits.
 package pretrained
