@@ -21,6 +21,8 @@ type base struct {
 	newLabels []string
 }
 
+// openBase opens the folder that training starts from, which holds an encoder or a compact model. A
+// compact model's computation is kept, and its labels are noted so that their weights can be.
 func openBase(ctx context.Context, files fs.FS, s Settings, labels []string) (base, error) {
 	if files == nil {
 		return base{}, errors.New("none was given")
@@ -48,8 +50,8 @@ func openBase(ctx context.Context, files fs.FS, s Settings, labels []string) (ba
 	return b, err
 }
 
-// weights returns the base's. In a compact model's last layer, a label keeps its row and
-// a new label starts at random.
+// weights returns the weights that training starts from. If the base is a compact model, its last
+// layer is rebuilt for the new labels: one that it knew keeps its row, and others start at random.
 func (b base) weights(p *graph.Program) graph.Weights {
 	stored := b.network.encoder.Weights(b.Set)
 	random := graph.WithNew(p, graph.WeightMap{}, b.network.Seed)

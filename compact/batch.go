@@ -20,13 +20,14 @@ func (n network) reader() turns.Reader[turn] {
 	return turns.Reader[turn]{Remembered: n.History, Read: n.read}
 }
 
+// read normalises and tokenises an utterance, and cuts it into windows that fit the encoder.
 func (n network) read(u erc.Utterance) *turn {
 	ids := n.encoder.Tokenizer.Words(n.Normalisation.Text(u.Text))
 	size := min(n.WindowTokens, n.encoder.Longest())
 	return &turn{speaker: u.Speaker, text: u.Text, windows: turns.Windows(ids, size, n.Windows)}
 }
 
-// tokens counts what the encoder reads of a target.
+// tokens returns how many tokens the encoder reads for a target, special ones included.
 func tokens(t *target) int {
 	const special = 2 // around each window
 	count := 0
@@ -50,9 +51,9 @@ func (n network) inputs(batch []*target) graph.Inputs {
 	return in
 }
 
-// feedHistory lists each target's earlier turns. The memory of a turn in this batch is not
-// known yet, so the network takes it from the turn's own row. The other memories are fed in,
-// and come after those rows.
+// feedHistory adds the history module's inputs to in. Each earlier turn of each target is given as
+// a row in a table of memories. The table starts with this batch's own turns, whose memories the
+// network has yet to compute, and goes on with those of past batches, fed in as "remembered".
 func (n network) feedHistory(in graph.Inputs, batch []*target) {
 	var rows, targets, places graph.Indices // an entry for each earlier turn of each target
 	var remembered []float32

@@ -41,6 +41,8 @@ func latest() computation {
 	return c
 }
 
+// readComputation returns the computation that a folder records, with format1's value for anything
+// that it leaves out. It fails if that is damaged, or too new for this package.
 func readComputation(info erc.Info) (computation, error) {
 	c := format1
 	if err := info.Computation.Decode(&c); err != nil {

@@ -23,7 +23,9 @@ type examples struct {
 	weighted int // how many examples have a weight
 }
 
-// newExamples takes a teacher's probabilities for every training turn, or nil.
+// newExamples turns the training data into runs of examples. teacher has a teacher's probabilities
+// for every training turn, or is nil. A labelled turn's target is its label, mixed in place into
+// those probabilities. An unlabelled turn learns from the teacher alone, or else is only context.
 func newExamples(ctx context.Context, n network, data train.Data, teacher [][]float32) (*examples, error) {
 	e := &examples{network: n}
 	classWeights := data.ClassWeights()
@@ -53,7 +55,7 @@ func newExamples(ctx context.Context, n network, data train.Data, teacher [][]fl
 	return e, nil
 }
 
-// mixIn keeps a fraction of the probabilities, and gives the rest to one class.
+// mixIn scales the probabilities by kept, in place, and gives the remaining 1 - kept to class.
 func mixIn(probabilities []float32, class int, kept float32) {
 	for i := range probabilities {
 		probabilities[i] *= kept
@@ -61,8 +63,9 @@ func mixIn(probabilities []float32, class int, kept float32) {
 	probabilities[class] = probabilities[class] + 1 - kept
 }
 
-// cut adds the runs of one conversation. A run begins and ends with a weighted example, and
-// is preceded by the turns that its first example remembers.
+// cut splits a conversation into runs, and adds them to e. A run is a stretch of turns that begins
+// and ends with a weighted example, preceded by the turns that its first example remembers, which
+// have no weight there.
 func (e *examples) cut(conversation []example) {
 	longest := max(e.network.BatchSize, 2*e.network.History)
 	for start := 0; start < len(conversation); {
@@ -96,13 +99,14 @@ func (e *examples) runsInBatch() int {
 	return max(1, int(math.Round(runs)))
 }
 
-// defaultEpochs gives a small corpus more epochs, since new labels need some steps to be learnt.
+// defaultEpochs returns how many epochs make about 150 steps, but from 3 to 15. A small corpus thus
+// gets more, since new labels need some steps to be learnt.
 func (e *examples) defaultEpochs() int {
 	const fewest, most, steps = 3, 15, 150
 	return max(fewest, min(most, steps*e.runsInBatch()/len(e.runs)))
 }
 
-// inputs returns a batch of some runs.
+// inputs returns the network's inputs, targets and loss weights for the runs with these indices.
 func (e *examples) inputs(runs, _ []int) graph.Inputs {
 	var batch []*target
 	var want, weights []float32

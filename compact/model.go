@@ -54,6 +54,7 @@ func readFolder(files fs.FS, info erc.Info) (network, train.Record, error) {
 	return n, record, err
 }
 
+// part describes the network for inference: its file of weights, and how to build its program.
 func (n network) part() erc.Network {
 	return erc.Network{File: weightsFile, Build: func() (*graph.Program, error) { return n.program(false) }}
 }
@@ -85,7 +86,8 @@ func load(ctx context.Context, files fs.FS, info erc.Info, o erc.Options) (erc.C
 	}), nil
 }
 
-// run classifies a batch, and leaves each turn its memory.
+// run returns the network's outputs for a batch, and stores each turn's memory in it for later
+// turns to read.
 func (n network) run(ctx context.Context, r graph.Runner, batch []*target) (map[string]graph.Tensor, error) {
 	out, err := r.Run(ctx, classifyEntry, n.inputs(batch))
 	if err != nil {

@@ -36,6 +36,8 @@ func (n network) memoryWidth() int {
 	return min(n.MemoryWidth, n.encoder.Width+n.encoder.Width%2)
 }
 
+// program builds the network: it encodes and pools each turn, adds a summary of the earlier turns
+// if History is above 0, and classifies the result. If training is set, it adds the loss.
 func (n network) program(training bool) (*graph.Program, error) {
 	root := nn.Root(new(graph.Builder))
 	states := n.encoder.Encode(root, "encoder") // [tokens, d]
@@ -64,8 +66,9 @@ func (n network) program(training bool) (*graph.Program, error) {
 	return s.Program()
 }
 
-// history runs MPLP's module over the memories of past batches and of this one. A turn's
-// weight also depends on its likeness to the target, its distance and its speaker.
+// history returns a summary of each target's earlier turns, and each turn's weight in it. It runs
+// MPLP's history module over the memories of this batch and past ones, with an extra score for a
+// turn's likeness to the target, its distance and its speaker.
 func (n network) history(s nn.Scope, memories graph.Value) (summary, weights graph.Value) {
 	all := memories.Join(s.Floats("remembered", n.memoryWidth()))
 	earlier := all.Select(s.Indices("history.rows"))

@@ -63,6 +63,8 @@ func (s Settings) Check() error {
 	)
 }
 
+// optimiser returns the optimiser for an encoder of the given width. The model's own layers learn
+// at HeadRate, and the encoder at Rate, or at one chosen from its width if that is 0.
 func (s Settings) optimiser(width int) train.Optimiser {
 	encoderRate := s.Rate
 	if encoderRate == 0 { // 3e-5 suits a width of 768, and narrower encoders need more

@@ -18,6 +18,8 @@ type teacherAnswers struct {
 	digest        string      // changes with the teacher, so that a run cannot resume with another
 }
 
+// askTeacher returns the teacher's probabilities for every training turn, or no answers if teacher
+// is nil. The teacher must have exactly the labels of the training data.
 func askTeacher(ctx context.Context, teacher erc.Classifier, data train.Data, report func(erc.Progress)) (teacherAnswers, error) {
 	var answers teacherAnswers
 	if teacher == nil {
@@ -49,6 +51,7 @@ func askTeacher(ctx context.Context, teacher erc.Classifier, data train.Data, re
 	return answers, nil
 }
 
+// byClass returns a prediction's probabilities in the order of the data's labels.
 func byClass(p erc.Prediction, data train.Data) []float32 {
 	row := make([]float32, len(data.Labels))
 	for _, s := range p.Scores {

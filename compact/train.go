@@ -72,8 +72,9 @@ type Summary struct {
 
 const stageKey = "training"
 
-// Train keeps the best epoch on the dev data, calibrates the confidences there, and saves
-// the model at j.Out. If it is stopped, the same job resumes from the last checkpoint.
+// Train trains a compact model and saves it at j.Out. It keeps the best epoch on the dev data, and
+// calibrates the confidences there. If it is stopped, the same job resumes from the last
+// checkpoint.
 func Train(ctx context.Context, j Job) (_ Summary, err error) {
 	job := j.shared()
 	data, err := job.Data()

@@ -45,6 +45,8 @@ func newAssembler(f *file, yield func(Part) error) *assembler {
 	return &assembler{file: f, yield: yield, survey: newSurvey(), open: map[string]*draft{}}
 }
 
+// add puts a row in its conversation's draft and, in a stream, yields any parts that are then
+// ready. A bad row is yielded at once, as a part by itself.
 func (a *assembler) add(r *row) error {
 	place := Row{Index: a.rows, Line: r.line, Cells: slices.Clip(r.cells)}
 	a.rows++
@@ -92,6 +94,7 @@ func (a *assembler) draftOf(r *row) *draft {
 	return d
 }
 
+// add appends a row's utterance and sort key. No keys are stored until some row has one.
 func (d *draft) add(r *row) {
 	if d.keys == nil && r.key.kind != noKey {
 		d.keys = make([]sortKey, len(d.Utterances)-d.Context)
@@ -102,6 +105,8 @@ func (d *draft) add(r *row) {
 	d.Utterances = append(d.Utterances, r.Utterance)
 }
 
+// sendIfReady yields d if its conversation has ended. Otherwise, if conversations may be cut, it
+// yields every draft when too many rows are held in all, or just d when it has grown too long.
 func (a *assembler) sendIfReady(d *draft, ended bool) error {
 	switch {
 	case ended:
@@ -155,7 +160,8 @@ func (a *assembler) sendEach(drafts []*draft) error {
 	return nil
 }
 
-// send yields a draft, and leaves it only the context of its next part.
+// send yields a draft as a part, with its times set and its rows in order. The draft keeps only its
+// last a.window turns, as context for its next part.
 func (a *assembler) send(d *draft) error {
 	d.setTimes(a.order.dates)
 	if a.order.movesRows() {
@@ -201,7 +207,7 @@ func (a *assembler) reorder(d *draft) error {
 	return nil
 }
 
-// sortByKey keeps a row that has no key with the row before it.
+// sortByKey sorts indices by their rows' keys. A row with no key sorts with the row before it.
 func (d *draft) sortByKey(indices []int, dates dateOrder) {
 	for i := 1; i < len(d.keys); i++ {
 		if d.keys[i].kind == noKey {
@@ -227,7 +233,7 @@ func (d *draft) repeatedUtterance(sorted []int) (id string, found bool) {
 	return "", false
 }
 
-// permute moves the element at indices[i] to i.
+// permute reorders list in place, so that the element that was at indices[i] is at i.
 func permute[T any](list []T, indices []int) {
 	before := slices.Clone(list)
 	for i := range list {

@@ -22,8 +22,8 @@ func unguardCell(text string) string {
 	return text
 }
 
-// isFormula looks past apostrophes, so that text which already starts with one is guarded
-// again, and comes back as it was.
+// isFormula reports whether a spreadsheet could run text as a formula. It looks past leading
+// apostrophes, so that text such as '=1 is guarded again, and comes back as it was.
 func isFormula(text string) bool {
 	start := strings.TrimLeftFunc(text, func(r rune) bool {
 		return r == '\'' || unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Cf)

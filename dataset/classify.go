@@ -58,6 +58,8 @@ func Classify(ctx context.Context, c erc.Classifier, stream iter.Seq2[Part, erro
 	})
 }
 
+// classifyLive labels a live part's one message, with the session's earlier messages as context,
+// and yields the result. It passes on a bad row's part as it is.
 func classifyLive(ctx context.Context, session *erc.Session, p Part, yield func(Result) error) error {
 	if p.Err != nil {
 		return yield(Result{Part: p})
@@ -72,6 +74,7 @@ func classifyLive(ctx context.Context, session *erc.Session, p Part, yield func(
 	return yield(Result{Part: p, Predictions: []erc.Prediction{prediction}})
 }
 
+// classifyBatch labels parts together, and yields a result for each without its context turns.
 func classifyBatch(ctx context.Context, c erc.Classifier, parts []Part, yield func(Result) error) error {
 	conversations := make([]erc.Conversation, len(parts))
 	for i, p := range parts {
@@ -97,7 +100,7 @@ func classifyBatch(ctx context.Context, c erc.Classifier, parts []Part, yield fu
 	return nil
 }
 
-// locate says where a part that could not be labelled is in its file.
+// locate prefixes err with the part's file, and its line or conversation.
 func (p Part) locate(err error) error {
 	if (p.Live || p.Single) && len(p.Rows) > 0 {
 		return fmt.Errorf("%s:%d: %w", p.File, p.Rows[0].Line, err)

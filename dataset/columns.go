@@ -131,8 +131,9 @@ func (c Columns) byRole() [roleCount]string {
 	return chosen
 }
 
-// find gives each role its column. It returns the columns even with an error, which
-// matters only once these names are known to be the header.
+// find returns each role's column, by the name that the caller chose or else by the usual names.
+// folded is foldAll(names). The error is for an ambiguous or missing column; the columns are
+// returned even then, for callers that are still looking for the header.
 func (c Columns) find(folded, names []string) (roleColumns, error) {
 	chosen := c.byRole()
 	var reserved []string // a column that was chosen for one role is not guessed for another
@@ -169,7 +170,8 @@ func (c Columns) find(folded, names []string) (roleColumns, error) {
 	return columns, firstErr
 }
 
-// columnsNamed returns the columns that match the first group that any column matches.
+// columnsNamed tries each group of names in turn, and returns the indices of the columns that match
+// the first group with any match. It ignores reserved names.
 func columnsNamed(folded []string, groups [][]string, reserved []string) []int {
 	for _, group := range groups {
 		var found []int

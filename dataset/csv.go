@@ -20,6 +20,7 @@ func newCSVReader(r io.Reader, separator rune) *csv.Reader {
 	return reader
 }
 
+// parseTable finds the header of a CSV or TSV file, and emits the rows below it.
 func parseTable(f *file) error {
 	head := f.lines.head()
 	h := f.findHeader(head)
@@ -66,8 +67,9 @@ type csvRecord struct {
 	text      string // its lines, if quoteErr is set
 }
 
-// addCSVRecord reads quotes as text where they can be nothing else: within a cell that does
-// not start with one, and in tab-separated lines that do not pair them.
+// addCSVRecord adds a record to the table, or rejects it if it is malformed. Stray quotes are read
+// as text where they can be nothing else: within a cell that does not start with one, and in
+// tab-separated lines that do not pair them.
 func (t *table) addCSVRecord(r csvRecord, separator rune) error {
 	if r.lineFault != nil {
 		if t.layout == nil { // no row can be read without the header
@@ -100,6 +102,8 @@ func (t *table) addCSVRecord(r csvRecord, separator rune) error {
 	return nil
 }
 
+// splitWithBareQuotes splits a record into cells, taking stray quotes as text. It returns false if
+// the record still cannot be read, or a quoted cell is left open.
 func splitWithBareQuotes(text string, separator rune) (cells []string, ok bool) {
 	reader := newCSVReader(strings.NewReader(text), separator)
 	reader.LazyQuotes = true
@@ -122,7 +126,7 @@ func newCSVSplitter(f *file, separator rune) csvSplitter {
 	return csvSplitter{source: source, reader: newCSVReader(source, separator)}
 }
 
-// send closes batches after the last record, or when told to stop.
+// send sends the records in batches, and closes the channel after the last or when told to stop.
 func (s csvSplitter) send(batches chan<- []csvRecord, stop <-chan struct{}) {
 	defer close(batches)
 	for {
@@ -138,6 +142,7 @@ func (s csvSplitter) send(batches chan<- []csvRecord, stop <-chan struct{}) {
 	}
 }
 
+// nextBatch reads records until a batch is full. more is false if the file ended or reading failed.
 func (s csvSplitter) nextBatch() (batch []csvRecord, more bool) {
 	const batchRecords, batchBytes = 512, 256 << 10
 	batch = make([]csvRecord, 0, batchRecords)
@@ -204,6 +209,8 @@ func (s *csvSource) Read(p []byte) (int, error) {
 	return n, nil
 }
 
+// addLine appends the file's next line to the record for Read, and reports whether there was one.
+// It fails if the record is too long or too wide, or on a bad line without keepGoing.
 func (s *csvSource) addLine() (more bool, err error) {
 	f := s.file
 	var l line
@@ -241,7 +248,8 @@ type cellCounter struct {
 	inBareText bool // the cell did not start with a quote, so a quote in it is text
 }
 
-// count takes the whole record so far, and looks only at what is new.
+// count returns how many cells the record has so far. It takes the whole record each time, but
+// scans only the bytes added since the last call.
 func (c *cellCounter) count(record []byte, separator byte) int {
 	for _, b := range record[c.counted:] {
 		switch {

@@ -30,6 +30,7 @@ type dialogue struct {
 	labels []string // nil if there is no file of labels
 }
 
+// parseDailyDialog reads each line as a conversation in which speakers A and B take turns.
 func parseDailyDialog(f *file) error {
 	dialogues, err := readDialogues(f)
 	if err != nil {
@@ -74,7 +75,8 @@ func readDialogues(f *file) ([]dialogue, error) {
 	return dialogues, f.lines.err
 }
 
-// labelDialogues reads dialogues_emotion_train.txt for dialogues_train.txt, and so on.
+// labelDialogues labels the dialogues from the emotion file beside f, such as
+// dialogues_emotion_train.txt for dialogues_train.txt. It only warns if there is no such file.
 func (f *file) labelDialogues(dialogues []dialogue) error {
 	dir, name := filepath.Split(f.name)
 	name = "dialogues_emotion_" + strings.TrimPrefix(name, "dialogues_")
@@ -101,8 +103,9 @@ func isAbsent(path string) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-// copyLabels empties one dialogue that has the wrong number of labels, as one in the public
-// file has. A second means that the files do not belong together.
+// copyLabels gives each dialogue the labels on the matching line of the labels file. One dialogue
+// with the wrong number of labels is emptied, with a warning, since the public corpus has one. A
+// second is an error: the files do not belong together.
 func (f *file) copyLabels(dialogues []dialogue, labels *file) error {
 	skipped := ""
 	next := 0

@@ -47,7 +47,7 @@ type row struct {
 	err          error // why the row is bad; only with keepGoing
 }
 
-// errorAt says where a fault is. Line 0 stands for the whole file.
+// errorAt wraps cause in a [ParseError] for this file and line. Line 0 stands for the whole file.
 func (f *file) errorAt(line int, cause error) error {
 	return &ParseError{File: f.name, Line: line, Err: cause}
 }
@@ -56,7 +56,8 @@ func (f *file) errorf(line int, format string, args ...any) error {
 	return f.errorAt(line, fmt.Errorf(format, args...))
 }
 
-// warn says each thing once, though a file may be parsed twice.
+// warn passes a warning to Options.Warn, if that is set. It drops repeats, since a file may be
+// parsed twice.
 func (f *file) warn(format string, args ...any) {
 	if f.Warn == nil {
 		return
@@ -87,7 +88,8 @@ func (f *file) open() error {
 	return nil
 }
 
-// textDecoder leaves UTF-8 alone, since its decoder would hide bad bytes by replacing them.
+// textDecoder returns a transformer from the named encoding to UTF-8. For UTF-8 itself, or no name,
+// it changes nothing, since a decoder would hide bad bytes by replacing them.
 func textDecoder(name string) (transform.Transformer, error) {
 	if name == "" {
 		return transform.Nop, nil
@@ -102,7 +104,8 @@ func textDecoder(name string) (transform.Transformer, error) {
 	return encoding.NewDecoder(), nil
 }
 
-// startsZip looks at one byte at a time, since a live stream may have no more yet.
+// startsZip reports whether r starts as a zip file does, without consuming anything. It peeks one
+// byte further at a time, since a live stream may have no more yet.
 func startsZip(r *bufio.Reader) bool {
 	const magic = "PK\x03\x04"
 	for n := 1; n <= len(magic); n++ {
@@ -114,7 +117,7 @@ func startsZip(r *bufio.Reader) bool {
 	return true
 }
 
-// describe fills in what a part says about its file.
+// describe returns p with the details of its file filled in.
 func (f *file) describe(p Part) Part {
 	p.ID = f.idPrefix + p.ID
 	p.File = f.name
@@ -124,7 +127,8 @@ func (f *file) describe(p Part) Part {
 	return p
 }
 
-// addRow passes a row on, trimmed, if it is within erc's limits.
+// addRow tidies a row's speaker, text and label, and emits it. It rejects a row that is beyond
+// erc's limits.
 func (f *file) addRow(r *row) error {
 	r.Speaker = normaliseName(r.Speaker)
 	r.Text = strings.TrimSpace(r.Text)
@@ -135,7 +139,8 @@ func (f *file) addRow(r *row) error {
 	return f.emit(r)
 }
 
-// reject reports a bad row. That ends the parsing, unless the caller keeps going.
+// reject returns the error for a bad row, which ends the parsing. With keepGoing, it emits a row
+// that carries the error instead.
 func (f *file) reject(line int, cells []string, cause error) error {
 	err := f.errorAt(line, cause)
 	if !f.keepGoing {
@@ -144,5 +149,6 @@ func (f *file) reject(line int, cells []string, cause error) error {
 	return f.emit(&row{line: line, cells: cells, err: err})
 }
 
-// normaliseName gives one spelling to speakers, labels and ids that look the same.
+// normaliseName trims a speaker, label or id and puts it in Unicode's NFC form, so that names which
+// look the same compare equal.
 func normaliseName(s string) string { return norm.NFC.String(strings.TrimSpace(s)) }

@@ -54,7 +54,8 @@ func (l listing) splits() []Split {
 	return slices.DeleteFunc([]Split{Train, Dev, Test}, func(s Split) bool { return len(l[s]) == 0 })
 }
 
-// list looks in a folder, and in those of its subfolders that are named as splits.
+// list returns the corpus files in a folder and in its subfolders that are named as splits. Given a
+// file, it lists just that file.
 func list(path string) (listing, error) {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -70,7 +71,8 @@ func list(path string) (listing, error) {
 	return found, nil
 }
 
-// addFolder puts all of a folder's files in the folder's own split, if it has one.
+// addFolder adds a folder's corpus files, all under folderSplit. If that is noSplit, each file's
+// name decides its split, and subfolders that are named as splits are added too.
 func (l listing) addFolder(dir string, folderSplit Split) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
@@ -93,7 +95,7 @@ func (l listing) addFolder(dir string, folderSplit Split) error {
 	return nil
 }
 
-// isFolder follows a symbolic link.
+// isFolder reports whether path is a folder, or a symbolic link to one.
 func isFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
@@ -107,7 +109,9 @@ func isCorpusFile(name string) bool {
 	return !hidden && slices.Contains(extensions, filepath.Ext(name)) && !dailyDialogAnnotations.MatchString(name)
 }
 
-// corpusFiles never mixes splits unasked, since that would train on test data.
+// corpusFiles returns the files to read at path: those of the wanted split if there are several
+// splits, and otherwise all of them. It mixes splits only for All, since doing so unasked would
+// train on test data.
 func corpusFiles(path string, want Split) ([]string, error) {
 	found, err := list(path)
 	if err != nil {

@@ -9,8 +9,9 @@ import (
 	"github.com/erc/erc/internal/split"
 )
 
-// Folds deals the conversations that have labels into n folds, spreading rare labels
-// as widely as it can. For each fold it yields all the others, and then the fold.
+// Folds splits the labelled conversations into n folds for cross-validation, spreading rare labels
+// as widely as it can. For each fold it yields a training set (the other folds) and a test set (the
+// fold itself).
 func Folds(conversations []erc.Conversation, n int, seed uint64) (iter.Seq2[[]erc.Conversation, []erc.Conversation], error) {
 	conversations = slices.DeleteFunc(slices.Clone(conversations), func(c erc.Conversation) bool { return !c.Labelled() })
 	if n < 2 || n > len(conversations) {

@@ -29,6 +29,7 @@ type textFormat struct {
 	parse   func(f *file) error
 }
 
+// byFirstLine adapts a test of the first line for use as textFormat.matches.
 func byFirstLine(matches func(first string) bool) func(*file, []string) bool {
 	return func(_ *file, head []string) bool { return matches(head[0]) }
 }
@@ -80,6 +81,7 @@ func (f *file) warnOfSkipped() {
 	}
 }
 
+// parseText parses a text file in the format that the caller chose, or else the first that matches.
 func parseText(f *file) error {
 	head := f.lines.head()
 	if len(head) == 0 {
@@ -100,7 +102,8 @@ func parseText(f *file) error {
 	return parseUnrecognised(f, head)
 }
 
-// parseUnrecognised mostly gives the likeliest reason why no format matched.
+// parseUnrecognised handles a file that matched no format. It reads a lone line that is not from a
+// file on disk as one message, and otherwise returns the likeliest reason why nothing matched.
 func parseUnrecognised(f *file, head []string) error {
 	if err := f.lines.headError(); err != nil {
 		return err

@@ -37,7 +37,8 @@ const nameEveryRow = "give every row its conversation, or only the first row of 
 
 var errNoConversation = errors.New("the row has no conversation: " + nameEveryRow)
 
-// group settles a row's conversation.
+// group checks a row's conversation against the rows so far, and fills it in if it is missing: from
+// the row above, or by groupWithoutColumn if the file names no conversations.
 func (p *recordParser) group(r *row, l *layout, cells []string) error {
 	g := &p.grouping
 	if r.conversation != "" {
@@ -56,6 +57,8 @@ func (p *recordParser) group(r *row, l *layout, cells []string) error {
 	return nil
 }
 
+// addNamed records that a row names its conversation. It fails if an earlier row named none, unless
+// the file has a column for it and has named each conversation only once.
 func (g *grouping) addNamed(conversation string) error {
 	g.current = conversation
 	if !g.repeated {
@@ -68,8 +71,9 @@ func (g *grouping) addNamed(conversation string) error {
 	return nil
 }
 
-// groupWithoutColumn makes the file one conversation, or single texts. It fails if there are
-// signs of several conversations, unless the caller has said that no column names them.
+// groupWithoutColumn sets a row's conversation in a file with no column for it: the file is one
+// conversation if it has speakers, and otherwise each row stands alone. It fails on signs of
+// several conversations, unless the caller has said that no column names them.
 func (p *recordParser) groupWithoutColumn(r *row, l *layout, cells []string) error {
 	g := &p.grouping
 	if !g.noColumn {
@@ -100,7 +104,7 @@ func (p *recordParser) groupWithoutColumn(r *row, l *layout, cells []string) err
 	return g.checkIDLikeColumns(l, cells, p.count == 1)
 }
 
-// checkTurn fails if the turns' numbers change direction.
+// checkTurn fails if the turns' numbers change direction, which suggests a new conversation.
 func (g *grouping) checkTurn(turn int64, firstRecord bool) error {
 	direction := cmp.Compare(turn, g.lastTurn)
 	g.lastTurn = turn
@@ -115,7 +119,8 @@ func (g *grouping) checkTurn(turn int64, firstRecord bool) error {
 	return nil
 }
 
-// checkIDLikeColumns fails if such a column has several values, and repeats one.
+// checkIDLikeColumns samples a record's id-like columns, and fails if one seems to name
+// conversations: it has several values, and repeats one.
 func (g *grouping) checkIDLikeColumns(l *layout, cells []string, firstRecord bool) error {
 	for _, column := range l.idLike {
 		if firstRecord && cells[column] == "" {

@@ -19,7 +19,8 @@ const separators = ",;\t|"
 
 var errTooManyColumns = fmt.Errorf("%w: a row has more than %d columns", erc.ErrTooLarge, MaxColumns)
 
-// hasTooManySeparators takes no notice of quotes, so it can only explain another failure.
+// hasTooManySeparators reports whether a line seems to have more than MaxColumns cells. It counts
+// separators within quotes too, so it is fit only to explain another failure.
 func hasTooManySeparators(text string) bool {
 	for _, separator := range separators {
 		if strings.Count(text, string(separator)) >= MaxColumns {
@@ -36,8 +37,9 @@ type header struct {
 	knownColumns int // how many of its columns have a role; 0 if no header was found
 }
 
-// findHeader tries each line with each separator, since a title may come first. Of those
-// with a text column, it returns the first that has the most known columns.
+// findHeader returns the line of head that is likeliest to be a table's header, and its separator.
+// That is the first with the most known columns, among those with a text column. Every line is
+// tried, since a title may come first.
 func (f *file) findHeader(head []string) header {
 	var best header
 	for i, text := range head {
@@ -66,6 +68,7 @@ func (f *file) knownColumns(names []string) int {
 	return columns.count()
 }
 
+// isTable reports whether a file's first lines include a table's header.
 func isTable(f *file, head []string) bool {
 	h := f.findHeader(head)
 	if h.knownColumns != 1 {

@@ -58,6 +58,7 @@ func (p *objectParser) addLine(l line, ordinal int) error {
 	return p.addValue(gjson.Parse(l.text), l.number, ordinal, 0)
 }
 
+// checkJSONLine returns nil if text is exactly one JSON value, and otherwise what is wrong with it.
 func checkJSONLine(text string) error {
 	if json.Valid([]byte(text)) {
 		return nil
@@ -148,6 +149,8 @@ func (s *jsonSource) Read(p []byte) (int, error) {
 	return n, nil
 }
 
+// nextLine loads the next non-blank line for Read, and reports whether there was one. It fails on a
+// bad line, or once the current value is too long.
 func (s *jsonSource) nextLine() (more bool, err error) {
 	f := s.file
 	l, more := f.lines.nextFilled()

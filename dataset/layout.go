@@ -16,7 +16,8 @@ type layout struct {
 	meldStyle    bool  // the file is MELD or EmoryNLP
 }
 
-// newLayout returns a layout even with an error, which is for an ambiguous or missing column.
+// newLayout works out a layout from the columns' names. The error is for an ambiguous or missing
+// column, and the layout is returned even then.
 func newLayout(chosen Columns, names []string) (*layout, error) {
 	folded := foldAll(names)
 	columns, err := chosen.find(folded, names)
@@ -40,7 +41,7 @@ func newLayout(chosen Columns, names []string) (*layout, error) {
 	return l, err
 }
 
-// cell is empty if no column has the role.
+// cell returns a record's cell for a role, or "" if no column has the role.
 func (l *layout) cell(cells []string, r role) string {
 	if !l.has(r) {
 		return ""
@@ -48,6 +49,7 @@ func (l *layout) cell(cells []string, r role) string {
 	return cells[l.roleColumns[r]]
 }
 
+// conversationID returns the record's conversation cell or, for EmoryNLP, "season-episode-scene".
 func (l *layout) conversationID(cells []string) string {
 	if l.sceneColumns == nil {
 		return normaliseID(l.cell(cells, conversationRole))
@@ -59,8 +61,9 @@ func (l *layout) conversationID(cells []string) string {
 	return strings.Join(ids, "-")
 }
 
-// sortKey uses a record's time, or else its turn's number, or else its id. MELD and EmoryNLP
-// are never sorted by their times. It is false if the time cannot be read.
+// sortKey returns the key that orders a record: its time, or else its turn's number, or else a
+// numeric id. MELD and EmoryNLP are never sorted by their times. The result is false only if the
+// time cannot be read.
 func (l *layout) sortKey(cells []string, messageID string) (sortKey, bool) {
 	if l.has(timeRole) && !l.meldStyle {
 		text := strings.TrimSpace(l.cell(cells, timeRole))

@@ -75,7 +75,8 @@ func (r *lineReader) scan() (line, bool) {
 	return l, true
 }
 
-// next returns false at the end of the file, or if err is set.
+// next returns the next line, blank or not, starting with any that peek has read. It returns false
+// at the end of the file, or if reading failed, which sets r.err.
 func (r *lineReader) next() (line, bool) {
 	switch {
 	case len(r.ahead) > 0 && r.ahead[0].number == r.number+1:
@@ -145,7 +146,8 @@ func (r *lineReader) peek(n int) []string {
 	return texts
 }
 
-// readAhead adds a line to ahead, and reports whether there was one.
+// readAhead reads up to the next non-blank line, queues it and the blank ones before it for next,
+// and reports whether there was one.
 func (r *lineReader) readAhead() bool {
 	for {
 		l, ok := r.scan()

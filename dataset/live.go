@@ -51,8 +51,8 @@ func (f *file) followOrStream(window int, yield func(Part) error) error {
 	return f.stream(window, yield)
 }
 
-// startsLiveTranscript decides by the first line that can be read, since a live stream may
-// have no second.
+// startsLiveTranscript reports whether the input looks like a transcript. It waits for no more than
+// the first readable line, since a live stream may have no second.
 func (f *file) startsLiveTranscript() bool {
 	for i := range headLines {
 		head := f.lines.peek(i + 1)
@@ -83,6 +83,8 @@ type liveTranscript struct {
 	turns   int
 }
 
+// follow yields messages as their lines arrive, until the input ends. A message is complete when
+// the next one starts, or when no line has come for continuationWait.
 func (t *liveTranscript) follow() error {
 	f := t.parser.file
 	f.emit = t.emit
@@ -132,6 +134,8 @@ func readInBackground(lines *lineReader, stop <-chan struct{}) <-chan line {
 	return arrivals
 }
 
+// addLine passes a line to the parser. It fails if the format was guessed and an early line turns
+// out to be a table's header.
 func (t *liveTranscript) addLine(l line) error {
 	f := t.parser.file
 	if t.guessed && l.number <= headLines && f.findHeader([]string{l.text}).knownColumns > 1 {
@@ -150,6 +154,8 @@ func (t *liveTranscript) finish() error {
 	return t.parser.lines.err
 }
 
+// emit yields a row as a live part. It fails if the times so far show that the newest message comes
+// first.
 func (t *liveTranscript) emit(r *row) error {
 	f := t.parser.file
 	p := Part{Start: t.turns, Rows: []Row{{Index: t.rows, Line: r.line}}, Live: true, Err: r.err}

@@ -49,8 +49,8 @@ func newObjectParser(f *file) *objectParser {
 	return &objectParser{recordParser: newRecordParser(f), layouts: map[string]*layout{}, seenIDs: map[string]bool{}}
 }
 
-// addValue takes an utterance, a conversation or a list of conversations. A conversation
-// with no id is named by its ordinal.
+// addValue emits the rows of a JSON value, which may be an utterance, a conversation or a list of
+// conversations. A conversation with no id is named by its ordinal.
 func (p *objectParser) addValue(value gjson.Result, line, ordinal, depth int) error {
 	if depth > maxListDepth {
 		return p.reject(line, nil, errTooDeep)
@@ -99,6 +99,7 @@ func (p *objectParser) addConversation(utterances gjson.Result, line int, id str
 	return nil
 }
 
+// addUtterance turns an object into a record, with its keys as columns. It skips a notice.
 func (p *objectParser) addUtterance(o object, line int, conversation string) error {
 	if o == nil {
 		return p.reject(line, nil, errNotAnObject)
@@ -122,6 +123,7 @@ func (p *objectParser) addUtterance(o object, line int, conversation string) err
 	return p.addRecord(l, cells, line, conversation)
 }
 
+// layoutOf returns the layout for an object's keys, in sorted order, from the cache if it can.
 func (p *objectParser) layoutOf(o object) (*layout, error) {
 	keys := slices.Sorted(maps.Keys(o))
 	cacheKey := strings.Join(keys, "\x00")
@@ -146,6 +148,7 @@ func (p *objectParser) layoutOf(o object) (*layout, error) {
 // An object is the members of a JSON object. It is nil for any other value.
 type object map[string]gjson.Result
 
+// membersOf returns a JSON object's members, or nil for any other value.
 func membersOf(value gjson.Result) (object, error) {
 	if !value.IsObject() {
 		return nil, nil
@@ -179,7 +182,8 @@ func listIn(value gjson.Result, members object) (gjson.Result, bool) {
 	return gjson.Result{}, false
 }
 
-// holdsConversations judges a list by its first element.
+// holdsConversations reports whether a list holds conversations rather than utterances, judging by
+// its first element.
 func holdsConversations(list gjson.Result) bool {
 	first := list.Get("0")
 	members, _ := membersOf(first) // reading the element reports any error
@@ -242,7 +246,7 @@ func scalar(value gjson.Result) (string, bool) {
 	}
 }
 
-// unquote copies a string, so that keeping it does not keep its whole line.
+// unquote returns a JSON string's text as a copy, so that keeping it does not keep its whole line.
 func unquote(value gjson.Result) string {
 	if !strings.Contains(value.Raw, `\u`) {
 		return strings.Clone(value.Str)

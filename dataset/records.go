@@ -19,7 +19,8 @@ func newRecordParser(f *file) *recordParser {
 	return &recordParser{file: f, grouping: newGrouping()}
 }
 
-// addRecord takes a record. If a JSON list holds it, listID names its conversation.
+// addRecord turns a record into a row and emits it. If the record is in a JSON list, listID names
+// its conversation; otherwise listID is empty, and the conversation is worked out from the cells.
 func (p *recordParser) addRecord(l *layout, cells []string, line int, listID string) error {
 	p.count++
 	p.row = row{line: line, conversation: listID}
@@ -56,7 +57,7 @@ func (p *recordParser) addRecord(l *layout, cells []string, line int, listID str
 	return p.addRow(r)
 }
 
-// normaliseID reads 7.0, as a spreadsheet writes it, as 7.
+// normaliseID normalises an id as a name, and turns a spreadsheet's 7.0 back into 7.
 func normaliseID(cell string) string {
 	cell = normaliseName(cell)
 	if whole, ok := strings.CutSuffix(cell, ".0"); ok && onlyDigits(whole) {

@@ -22,7 +22,8 @@ const (
 	eitherFirst // the file does not show which, and its rows have the same order both ways
 )
 
-// index picks from values that are kept for dayFirst and for monthFirst.
+// index returns the position to use in a pair of values kept for dayFirst and monthFirst. For
+// eitherFirst, that is dayFirst's.
 func (o dateOrder) index() dateOrder {
 	if o == eitherFirst {
 		return dayFirst
@@ -54,7 +55,8 @@ func plainKey(kind keyKind, at int64) sortKey { return sortKey{at: [2]int64{at, 
 
 func (k sortKey) ambiguous() bool { return k.at[dayFirst] != k.at[monthFirst] }
 
-// time is zero for a key that is no date, or that could be either of two. A date with no zone is in UTC.
+// time returns the key's date and time, read in the given order. It returns the zero time if the
+// key is not a date, or could be either of two. A date with no zone is in UTC.
 func (k sortKey) time(order dateOrder) time.Time {
 	if k.kind != dateKey || (order == eitherFirst && k.ambiguous()) {
 		return time.Time{}
@@ -82,7 +84,8 @@ func parseSortKey(text string, hasDates bool) (sortKey, bool) {
 	return t.sortKey()
 }
 
-// keyOfNumber tells a Unix time, a serial date and seconds from the start apart by their size.
+// keyOfNumber makes a sort key from a number, judging by its size whether it is a Unix time, a
+// spreadsheet's serial date (only if hasDates) or seconds from the start.
 func keyOfNumber(number float64, hasDates bool) sortKey {
 	const (
 		firstUnixTime = 1e8   // in 1973

@@ -60,7 +60,8 @@ func (s *lineSplitter) next() (string, error) {
 	}
 }
 
-// nextPiece returns the text that has arrived, up to the end of a line if that is in it.
+// nextPiece returns the next text up to a line ending, or all that has arrived if there is no
+// ending yet; ended says which. It reads more only when nothing is left.
 func (s *lineSplitter) nextPiece() (piece string, ended bool, err error) {
 	for s.unread == "" {
 		if s.err != nil {
@@ -85,7 +86,8 @@ func (s *lineSplitter) nextPiece() (piece string, ended bool, err error) {
 	return text[:end], true, nil
 }
 
-// lineEnd is strings.IndexAny for \r and \n, but several times as fast.
+// lineEnd returns the index of the first \r or \n, or -1. It is several times as fast as
+// strings.IndexAny.
 func lineEnd(data string) int {
 	const stride = 256 // so that a file with only \r is not searched to its end for each line
 	for start := 0; start < len(data); start += stride {

@@ -70,7 +70,8 @@ func StreamReader(r io.Reader, name string, o StreamOptions) iter.Seq2[Part, err
 // errStopped unwinds a parser when the caller has left its loop.
 var errStopped = errors.New("stopped")
 
-// sequence makes an iterator of a function that passes on values until it has an error.
+// sequence turns run into an iterator over the values that it yields, followed by its error, if
+// any. When the caller leaves the loop, run's yield returns errStopped.
 func sequence[T any](run func(yield func(T) error) error) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		err := run(func(v T) error {

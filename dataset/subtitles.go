@@ -83,6 +83,8 @@ func readCues(f *file) ([]cue, error) {
 	return r.cues, nil
 }
 
+// addLine adds a non-blank line to the current block. It first ends that block if a blank line came
+// between them, or if this would be the block's second line of times.
 func (r *cueReader) addLine(l line) error {
 	isTimes := cueTimes.MatchString(l.text)
 	if size := len(r.block); size > 0 {
@@ -109,7 +111,8 @@ func (r *cueReader) addLine(l line) error {
 	return nil
 }
 
-// endBlock takes the first size lines of the block, and leaves any others to start the next.
+// endBlock ends the block after size lines, leaving any others to start the next. A block with
+// times becomes a cue, a header or a note is dropped, and plain text joins the previous cue.
 func (r *cueReader) endBlock(size int) error {
 	block := slices.Clip(r.block[:size])
 	r.block = slices.Clone(r.block[size:])
@@ -158,6 +161,8 @@ type cueTurn struct {
 	texts   []string
 }
 
+// addCue emits a row for each turn in a cue. A dash or a different speaker's name starts a new
+// turn.
 func (f *file) addCue(c cue) error {
 	var turns []cueTurn
 	for i, l := range c.lines {
@@ -183,7 +188,8 @@ func (f *file) addCue(c cue) error {
 	return nil
 }
 
-// splitCueLine also reports a leading dash, which marks a change of speaker in a film.
+// splitCueLine returns a line's speaker, if it names one, and its text without markup. It also
+// reports a leading dash, which marks a change of speaker in a film.
 func (f *file) splitCueLine(raw string, firstLine bool) (speaker, text string, dashed bool) {
 	text, dashed = strings.CutPrefix(withoutMarkup(raw), "- ")
 	if match := voiceTag.FindStringSubmatch(raw); match != nil {

@@ -37,6 +37,7 @@ type trend struct {
 
 func newSurvey() *survey { return &survey{seed: maphash.MakeSeed(), tails: map[uint64]*tail{}} }
 
+// tailOf returns a conversation's tail, which it creates if need be.
 func (s *survey) tailOf(conversation string) *tail {
 	if s.lastTail != nil && s.lastID == conversation {
 		return s.lastTail
@@ -52,7 +53,7 @@ func (s *survey) tailOf(conversation string) *tail {
 	return t
 }
 
-// add takes the file's next row.
+// add records the file's next row in the survey.
 func (s *survey) add(r *row) {
 	if r.single {
 		s.extend(new(newTail()), r)
@@ -61,7 +62,7 @@ func (s *survey) add(r *row) {
 	}
 }
 
-// extend is add for a caller that keeps each conversation's tail itself.
+// extend records a row in the survey, and moves t, its conversation's tail, on to that row.
 func (s *survey) extend(t *tail, r *row) {
 	t.row = s.rows
 	s.rows++
@@ -78,6 +79,8 @@ func (s *survey) extend(t *tail, r *row) {
 	t.at = r.key.at
 }
 
+// add counts the step from the previous key to at as a rise or a fall. If at is an impossible date,
+// it notes the first such line instead.
 func (t *trend) add(previous, at int64, line int) {
 	switch {
 	case at == noTime:
@@ -117,7 +120,8 @@ func (s *survey) runsBackwards() bool {
 	return s.trends[dayFirst].rowOrder(hintKey).reverse && s.trends[monthFirst].rowOrder(hintKey).reverse
 }
 
-// dateOrder takes the caller's choice, or else the one order in which every date is possible.
+// dateOrder returns how to read the file's dates: as the caller chose, or else in the order that no
+// date rules out. It returns eitherFirst if neither order is ruled out.
 func (s *survey) dateOrder(chosen string) dateOrder {
 	switch {
 	case chosen == datesDayFirst:
@@ -133,7 +137,9 @@ func (s *survey) dateOrder(chosen string) dateOrder {
 	}
 }
 
-// order decides for the whole file, and warns if rows will move.
+// order decides how the file's dates are read and whether its rows are reversed or sorted, and
+// warns if rows will move. Except in a transcript, it fails if the dates are inconsistent, or too
+// ambiguous to order the rows.
 func (s *survey) order(f *file) (rowOrder, error) {
 	dates := s.dateOrder(f.Dates)
 	trend := s.trends[dates.index()]

@@ -11,6 +11,7 @@ func isSwitchboard(first string) bool {
 	return strings.Count(first, "|") >= 2 && !isMarkdownTable
 }
 
+// parseSwitchboard reads lines of speaker|text|tag as one conversation, named after the file.
 func parseSwitchboard(f *file) error {
 	name := filepath.Base(f.name)
 	conversation := strings.TrimSuffix(name, filepath.Ext(name))
@@ -43,8 +44,8 @@ func (f *file) addSwitchboardLine(l line, conversation string) error {
 	return f.addRow(&r)
 }
 
-// switchboardCells takes quotes as plain text, as the corpus has them, unless a
-// spreadsheet has put them around the speaker or the tag.
+// switchboardCells splits a line at each |. Quotes are plain text, as in the corpus, unless the
+// speaker or the tag starts with one: a spreadsheet wrote such a line, so it is read as CSV.
 func switchboardCells(text string) []string {
 	cells := strings.Split(text, "|")
 	quoted := strings.HasPrefix(cells[0], `"`) || (len(cells) > 2 && strings.HasPrefix(cells[2], `"`))

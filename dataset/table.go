@@ -26,6 +26,8 @@ func allBlank(cells []string) bool {
 	return true
 }
 
+// addCells handles one row of a table: the first that is not blank is the header, and the rest are
+// records. It skips blank rows and repeats of the header.
 func (t *table) addCells(cells []string, line int) error {
 	if allBlank(cells) {
 		return nil
@@ -51,14 +53,16 @@ func (t *table) addCells(cells []string, line int) error {
 	return t.addRecord(t.layout, cells, line, "")
 }
 
-// resize copies, so that a row that is kept does not hold on to the cells that were cut off.
+// resize returns the cells cut or padded to width. It copies them, so that a row that is kept does
+// not hold on to the cells that were cut off.
 func resize(cells []string, width int) []string {
 	resized := make([]string, width)
 	copy(resized, cells)
 	return resized
 }
 
-// setHeader takes cells that are not all blank.
+// setHeader works out the table's layout from its header, ignoring blank cells at the end. At least
+// one cell must not be blank.
 func (t *table) setHeader(cells []string, line int) error {
 	for isBlank(cells[len(cells)-1]) {
 		cells = cells[:len(cells)-1]

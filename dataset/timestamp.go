@@ -47,7 +47,7 @@ var timeWords = func() map[string]meridiem {
 	return words
 }()
 
-// scan reports whether every word and number in text has a meaning.
+// scan fills in t from text, and reports whether it understood every word and number.
 func (t *timestamp) scan(text string) bool {
 	previous := ' ' // the first rune of the token before
 	for text != "" {
@@ -95,7 +95,8 @@ func (t *timestamp) countDateParts() int {
 
 func (t *timestamp) hasDate() bool { return t.countDateParts() >= 3 }
 
-// addWord knows timeWords, and the English months and weekdays by three letters or more.
+// addWord records a word of a timestamp, and reports whether it is known: one of timeWords, or an
+// English month or weekday, which may be cut to as few as three letters.
 func (t *timestamp) addWord(word string) bool {
 	word = strings.ToLower(word)
 	if half, ok := timeWords[word]; ok {
@@ -119,7 +120,8 @@ func (t *timestamp) addWord(word string) bool {
 	return false
 }
 
-// addNumber decides by what stands around a number whether it is of the date or the clock.
+// addNumber records a number as a fraction of a second, a part of the time or a part of the date,
+// judging by what stands around it. It returns false if there is no place left for it.
 func (t *timestamp) addNumber(token string, previous rune, rest string) bool {
 	const mostDigits = 6 // those of a microsecond
 	value := 0
@@ -148,7 +150,8 @@ func (t *timestamp) addNumber(token string, previous rune, rest string) bool {
 	return true
 }
 
-// isFraction tells the end of 15:26:53.5 or 01:02.500 from the seconds of "14.03.26 15.26.53".
+// isFraction reports whether the next number is a fraction of a second, as at the end of 15:26:53.5
+// or 01:02.500, rather than the seconds of "14.03.26 15.26.53".
 func (t *timestamp) isFraction(previous rune, digits int) bool {
 	if t.clockParts < 2 || (previous != '.' && previous != ',') {
 		return false
@@ -156,6 +159,8 @@ func (t *timestamp) isFraction(previous rune, digits int) bool {
 	return t.clockParts == 3 || t.dateParts == 0 || digits == 3
 }
 
+// isClockPart reports whether the next number is an hour, minute or second: it follows a whole date
+// or stands beside a colon, and the time still has room for it.
 func (t *timestamp) isClockPart(previous rune, rest string) bool {
 	switch {
 	case t.clockParts == 3:
@@ -169,8 +174,8 @@ func (t *timestamp) isClockPart(previous rune, rest string) bool {
 	}
 }
 
-// digitValue reads a digit of any script. Unicode keeps them in runs from 0 to 9, and some
-// runs follow one another.
+// digitValue returns the value of a digit in any script. Unicode keeps digits in runs from 0 to 9,
+// and some runs are adjacent, so it counts from the first of those, modulo 10.
 func digitValue(r rune) int {
 	if r <= '9' {
 		return int(r - '0')
@@ -200,7 +205,8 @@ func (t *timestamp) setZone(sign rune, text string) bool {
 	return hhmm >= 0 && hhmm < 2400
 }
 
-// sortKey is false unless the parts make a time of day, or a real date.
+// sortKey turns the parts into a key, with both readings of a date whose day and month could be
+// swapped. It returns false unless they make a time of day or a real date.
 func (t *timestamp) sortKey() (sortKey, bool) {
 	hour, minute, second := t.clock[0], t.clock[1], t.clock[2]
 	switch t.meridiem {
@@ -236,7 +242,8 @@ func (t *timestamp) sortKey() (sortKey, bool) {
 	return key, key.at[dayFirst] != noTime || key.at[monthFirst] != noTime
 }
 
-// unixMicro returns noTime if there is no such day.
+// unixMicro returns the Unix time in microseconds of a moment on the given day, or noTime if there
+// is no such day. A year below 100 counts from 2000.
 func unixMicro(year, month, day int, sinceMidnight int64) int64 {
 	if year < 100 {
 		year += 2000

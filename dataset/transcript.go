@@ -24,6 +24,7 @@ func titleLines(head []string) int {
 	return 0
 }
 
+// parseTranscript emits a row for each message of a transcript, skipping any title.
 func parseTranscript(f *file) error {
 	if title := titleLines(f.lines.head()); title > 0 {
 		f.lines.skip(title)
@@ -56,7 +57,8 @@ type transcriptParser struct {
 
 var errMessageTooLong = fmt.Errorf("%w: a message is longer than %d bytes; split it", erc.ErrTooLarge, erc.MaxUtteranceBytes)
 
-// addLine takes a line that is not blank.
+// addLine adds a non-blank line to the open message, or passes that message on and starts a new one
+// with the line.
 func (t *transcriptParser) addLine(l line) error {
 	message, text, starts := t.cutStart(l.text)
 	if !starts && t.started && t.open && l.fault == nil {
@@ -163,7 +165,8 @@ var (
 	whatsAppSuffix = regexp.MustCompile(`\s*(?:\x{200e}<[^<>]*>|<This message was edited>|\x{200e}\pL+ omitted)$`)
 )
 
-// withoutWhatsAppNotes keeps an attachment's caption, and drops what the app wrote around it.
+// withoutWhatsAppNotes removes what WhatsApp added to a message: a notice on the first line, as
+// above an attachment's caption, and a note at the end, such as that it was edited.
 func withoutWhatsAppNotes(text string) string {
 	first, caption, _ := strings.Cut(text, "\n")
 	if whatsAppNotice.MatchString(first) {

@@ -49,7 +49,7 @@ var stampStyles = []*stampStyle{
 // for the whole of a huge line.
 func lineStart(text string) string { return text[:min(len(text), 4096)] }
 
-// stampStyleOf returns nil for a line with no time.
+// stampStyleOf returns the style in which a line gives its message's time, or nil if it gives none.
 func stampStyleOf(text string) *stampStyle {
 	for _, style := range stampStyles {
 		if style.pattern.MatchString(lineStart(text)) {
@@ -59,6 +59,7 @@ func stampStyleOf(text string) *stampStyle {
 	return nil
 }
 
+// startsTurn reports whether a line starts with a time or a speaker's name.
 func startsTurn(text string) bool {
 	return stampStyleOf(text) != nil || shortName.MatchString(lineStart(text))
 }

@@ -57,6 +57,8 @@ func parseWorkbook(f *file) error {
 
 func damaged(err error) error { return fmt.Errorf("the workbook is damaged: %w", err) }
 
+// openWorkbook reads an xlsx file into memory and opens it, after checking that it is within
+// MaxWorkbookBytes both packed and unpacked.
 func openWorkbook(r io.Reader) (*excelize.File, error) {
 	data, err := io.ReadAll(io.LimitReader(r, MaxWorkbookBytes+1))
 	if err != nil {
@@ -89,8 +91,9 @@ func openWorkbook(r io.Reader) (*excelize.File, error) {
 	return book, nil
 }
 
-// countRow fails once the rows so far cost far more to read than the file's size suggests.
-// The row will be padded to the table's width, if that is known.
+// countRow adds a row to the totals of cells and text, and fails if the workbook has too many empty
+// cells or too much text. A row counts as at least tableWidth cells, since it will be padded to
+// that width.
 func (w *workbook) countRow(cells []string, tableWidth int) error {
 	if len(cells) == 0 {
 		return nil
@@ -140,7 +143,8 @@ func (w *workbook) chooseSheet() (sheet string, headerRow int, err error) {
 	}
 }
 
-// findHeaderRow returns 0 if the sheet has no header.
+// findHeaderRow returns the number, from 1, of the early row with the most known columns, or 0 if
+// the sheet has no header.
 func (w *workbook) findHeaderRow(sheet string) (int, error) {
 	rows, err := w.book.Rows(sheet)
 	if err != nil {
@@ -162,7 +166,8 @@ func (w *workbook) findHeaderRow(sheet string) (int, error) {
 	return headerRow, nil
 }
 
-// readSheet reads each row twice over: as a spreadsheet shows it, and as it is stored.
+// readSheet parses a sheet as a table, from its header's row on. It reads each row both as shown
+// and as stored, to recover the digits that a cell's format hides.
 func (w *workbook) readSheet(sheet string, headerRow int) error {
 	shownRows, err := w.book.Rows(sheet)
 	if err != nil {
@@ -231,8 +236,8 @@ func restoreNumbers(shown, stored []string, l *layout, from1904 bool) {
 
 func formatNumber(number float64) string { return strconv.FormatFloat(number, 'f', -1, 64) }
 
-// formatSerialTime writes out a number from a time column. If the cell shows a date or a
-// time, the number counts days.
+// formatSerialTime returns the text for a number in a time column. If the cell is shown as a date
+// or a time, the number counts days and is written as one. Otherwise it stays a number.
 func formatSerialTime(serial float64, shown string, from1904 bool) string {
 	const lastSerial = 3e6 // just past the year 9999
 	if _, err := strconv.ParseFloat(shown, 64); err == nil || serial > lastSerial {

@@ -53,7 +53,8 @@ func Folder(ctx context.Context, dir, out string, o Options) error {
 	return nil
 }
 
-// checkOutside returns an error if out, or a folder above it, is dir under any name.
+// checkOutside returns an error if out is dir or lies inside it, even by another name such as a
+// link.
 func checkOutside(dir, out string) error {
 	source, _ := os.Stat(dir) // reading it reports any error
 	path, err := folder.Target{Dir: out}.Path()
@@ -85,7 +86,9 @@ func FS(ctx context.Context, files fs.FS, out string, o Options) error {
 	return f.Save(ctx, out, o.Force)
 }
 
-// newCopy returns the folder to save. Its files are read from the source as they are written.
+// newCopy returns the exported folder, ready to save: the source with its networks converted, less
+// the training text and index unless o keeps them. Its files are read from the source only as they
+// are written.
 func newCopy(ctx context.Context, source fs.FS, o Options) (erc.Folder, error) {
 	f, err := erc.ReadFolder(ctx, source)
 	if err != nil {
@@ -120,7 +123,8 @@ func newCopy(ctx context.Context, source fs.FS, o Options) (erc.Folder, error) {
 
 func (o Options) keepsIndex() bool { return o.KeepIndex || o.KeepText }
 
-// describe returns empty contents for a kind that does not describe its folders.
+// describe asks the model's kind what the folder's files hold. The contents are empty if the kind
+// is unknown or has no Describe.
 func describe(ctx context.Context, files fs.FS, info erc.Info) (erc.Contents, error) {
 	kind, ok := erc.LookupKind(info.Kind)
 	if !ok || kind.Describe == nil {

@@ -12,8 +12,9 @@ import (
 	"github.com/erc/erc/internal/tensorfile"
 )
 
-// convertNetworks has f write each file of weights afresh, and replaces any ONNX files of an
-// earlier export, which refer to the weights by their places.
+// convertNetworks sets f to rewrite each network's weights, in int8 and with ONNX files if o asks
+// for those. It drops the ONNX files of any earlier export, since they refer to weights by their
+// places in the old files.
 func convertNetworks(f erc.Folder, source fs.FS, contents erc.Contents, o Options) error {
 	delete(f.Files, pageFile)
 	var onnxFiles []onnxFile
@@ -66,8 +67,9 @@ func planWeights(source fs.FS, n erc.Network, program *graph.Program, quantise b
 	return tensorfile.PlanFile(program.Params, encodings), nil
 }
 
-// worthQuantising leaves out small matrices, such as a last layer or a table of positions,
-// where int8 would lose more than it saves.
+// worthQuantising reports whether a parameter should be stored in int8. Only large linear weights
+// and tables are: in a small one, such as a last layer or a table of positions, int8 would lose
+// more than it saves.
 func worthQuantising(p graph.Param, role graph.Role) bool {
 	switch role {
 	case graph.LinearWeight:
@@ -79,6 +81,8 @@ func worthQuantising(p graph.Param, role graph.Role) bool {
 	}
 }
 
+// convertedWeights returns a file that, when written, reads a network's weights from source and
+// encodes them as the plan says.
 func convertedWeights(source fs.FS, n erc.Network, plan tensorfile.Plan) folder.Content {
 	return func(w io.Writer) error {
 		weights, err := parts.OpenWeights(source, n)

@@ -26,6 +26,8 @@ type onnxFile struct {
 
 func onnxName(weights string) string { return strings.TrimSuffix(weights, ".safetensors") + ".onnx" }
 
+// newONNXFile converts a program, which must have one entry, to ONNX. The result refers to the file
+// named weights, as plan lays it out.
 func newONNXFile(p *graph.Program, weights string, plan tensorfile.Plan) (onnxFile, error) {
 	entries := slices.Collect(maps.Keys(p.Entries))
 	if len(entries) != 1 {

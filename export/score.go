@@ -44,6 +44,7 @@ func scoreAndSave(ctx context.Context, f erc.Folder, out string, o Options) erro
 	return draft.Save(ctx, out, o.Force)
 }
 
+// checkDev returns an error if dev has no labels, or has one that the model lacks.
 func checkDev(info erc.Info, dev []erc.Conversation) error {
 	counts := erc.CountLabels(dev)
 	if len(counts) == 0 {
@@ -57,7 +58,7 @@ func checkDev(info erc.Info, dev []erc.Conversation) error {
 	return nil
 }
 
-// score measures the model in dir as its training did.
+// score evaluates the model in dir on o.Dev, by the metric and excluded labels that info records.
 func score(ctx context.Context, dir string, info erc.Info, o Options) (float64, error) {
 	var settings struct {
 		Exclude []string `json:"exclude"`

@@ -15,7 +15,8 @@ import (
 // downloaded first, so it should open only small ones, such as config.json.
 type Check func(files fs.FS) error
 
-// CheckBART accepts a base for MPLP.
+// CheckBART is a [Check] that accepts a base for MPLP: a BART model whose tokenizer fits its
+// vocabulary.
 func CheckBART(files fs.FS) error {
 	bart, err := nn.ReadBART(files)
 	if err != nil {

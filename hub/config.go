@@ -28,7 +28,8 @@ func FromEnvironment() Config {
 	}
 }
 
-// implicitToken returns HF_TOKEN, or else the saved login.
+// implicitToken returns HF_TOKEN, or else the saved login's token. It returns "" if there is
+// neither, or if HF_HUB_DISABLE_IMPLICIT_TOKEN is set.
 func implicitToken(home string) string {
 	if isSet("HF_HUB_DISABLE_IMPLICIT_TOKEN") {
 		return ""

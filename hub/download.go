@@ -47,6 +47,8 @@ func (r *repository) download(ctx context.Context, name, path string) error {
 	return link(blob, path)
 }
 
+// link makes path a relative symbolic link to blob, or failing that a hard link. A path that
+// already exists is left alone.
 func link(blob, path string) error {
 	target, err := filepath.Rel(filepath.Dir(path), blob)
 	if err != nil {
@@ -59,7 +61,8 @@ func link(blob, path string) error {
 	return os.Link(blob, path) // Windows may forbid symbolic links
 }
 
-// fetchBlob downloads into a partial file, which becomes the blob once it is verified.
+// fetchBlob downloads a file to the path blob, by way of a partial file that a later call can
+// resume. It renames the partial file if its checksum matches, and deletes it if not.
 func (r *repository) fetchBlob(ctx context.Context, file remoteFile, blob string) error {
 	partial, err := os.OpenFile(blob+".incomplete", os.O_RDWR|os.O_CREATE, 0o666)
 	if err != nil {
@@ -105,7 +108,8 @@ func (r *repository) complete(ctx context.Context, file remoteFile, partial *os.
 	return nil
 }
 
-// transfer makes one request for the rest of a file, and returns how much partial then has.
+// transfer makes one request for a file's bytes from offset have, and writes them to partial. It
+// returns the offset that it reached, even with an error.
 func (r *repository) transfer(ctx context.Context, file remoteFile, partial *os.File, have int64) (int64, error) {
 	response, err := r.request(ctx, http.MethodGet, file.name, have)
 	if err != nil {

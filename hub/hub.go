@@ -71,7 +71,8 @@ func isFolder(path string) bool {
 
 var modelName = regexp.MustCompile(`^(\w[\w.-]*/)?\w[\w.-]*$`)
 
-// checkName keeps a mistyped path, which may be private, from being sent to the hub.
+// checkName returns an error unless name looks like a Hugging Face name and not a local path. That
+// keeps a mistyped path, which may be private, from being sent to the hub.
 func checkName(name string) error {
 	if _, err := os.Lstat(name); err == nil {
 		return fmt.Errorf("%s is a file: give the model's folder, or a Hugging Face name", name)

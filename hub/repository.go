@@ -48,7 +48,8 @@ func (r *repository) snapshot(commit string) string {
 // ref is the cache's file that names the latest commit.
 func (r *repository) ref() string { return filepath.Join(r.root, "refs", "main") }
 
-// cached returns the latest snapshot, and reports whether it is whole.
+// cached returns the folder of the latest cached snapshot, and reports whether it has every file
+// that a checkpoint needs.
 func (r *repository) cached() (dir string, whole bool) {
 	commit, err := os.ReadFile(r.ref())
 	if err != nil {
@@ -68,7 +69,8 @@ func (r *repository) use(dir string) (string, error) {
 
 var commitID = regexp.MustCompile(`^[0-9a-f]{40}$`)
 
-// update downloads what the cache lacks of the latest commit.
+// update brings the cache up to date with the model's latest commit, and returns that snapshot's
+// folder. It runs the check before it downloads the weights.
 func (r *repository) update(ctx context.Context) (dir string, err error) {
 	config, err := r.describe(ctx, configFile)
 	// The hub answers for a model that does not exist as it does for a private one.
@@ -96,6 +98,7 @@ func (r *repository) update(ctx context.Context) (dir string, err error) {
 	return r.snapshot(r.revision), nil
 }
 
+// saveRef records r.revision in the cache as the main branch's latest commit.
 func (r *repository) saveRef() error {
 	old, err := os.ReadFile(r.ref())
 	if err == nil && string(old) == r.revision {
@@ -107,8 +110,8 @@ func (r *repository) saveRef() error {
 	return os.WriteFile(r.ref(), []byte(r.revision), 0o666)
 }
 
-// statCheckpoint looks up each file that a checkpoint must have. On a [fetchingFS], that
-// downloads them.
+// statCheckpoint returns an error unless files has a checkpoint's configuration, tokenizer and
+// weights. On a [fetchingFS], looking them up downloads them.
 func statCheckpoint(files fs.FS) error {
 	tokenizerFiles, err := tokenizer.Files(files)
 	if err != nil {

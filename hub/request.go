@@ -33,6 +33,7 @@ type remoteFile struct {
 
 var fileHash = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
+// describe asks the hub for a file's commit, checksum and size, without downloading it.
 func (r *repository) describe(ctx context.Context, name string) (remoteFile, error) {
 	response, err := r.request(ctx, http.MethodHead, name, 0)
 	if err != nil {
@@ -52,7 +53,8 @@ func (r *repository) describe(ctx context.Context, name string) (remoteFile, err
 	return remoteFile{name: name, commit: header.Get("X-Repo-Commit"), hash: hash, size: size}, nil
 }
 
-// request asks for a file from an offset. The error for a missing one wraps fs.ErrNotExist.
+// request asks the hub for a file, starting at a byte offset. If the hub refuses the token, it
+// tries again without one. The error for a missing file wraps fs.ErrNotExist.
 func (r *repository) request(ctx context.Context, method, file string, offset int64) (*http.Response, error) {
 	request, err := r.newRequest(ctx, method, file, offset)
 	if err != nil {
@@ -87,8 +89,8 @@ func (r *repository) newRequest(ctx context.Context, method, file string, offset
 	return request, nil
 }
 
-// sendUntilAnswered repeats a request while the hub is busy, and turns a failing status
-// into an error.
+// sendUntilAnswered sends a request, and turns a failing status into an error. If r.retries is set,
+// it waits and tries again while the hub is busy, for up to maxAttempts in all.
 func (r *repository) sendUntilAnswered(request *http.Request, token string) (*http.Response, error) {
 	backoff := firstPause
 	for attempt := 1; ; attempt++ {
@@ -118,7 +120,8 @@ func isBusy(status int) bool {
 	return status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
 }
 
-// retryAfter returns the pause that a response asks for, in seconds or as a date.
+// retryAfter returns the pause that a Retry-After header asks for, or fallback if there is no valid
+// one. The header gives either seconds or a date.
 func retryAfter(header http.Header, fallback time.Duration) time.Duration {
 	value := header.Get("Retry-After")
 	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
@@ -148,7 +151,8 @@ func statusError(response *http.Response) error {
 	}
 }
 
-// send makes one attempt, which ends if the hub stays silent for too long.
+// send makes one HTTP request, with the token if there is one. The request is cancelled if the hub
+// stays silent for maxSilence, either before it answers or while the body is read.
 func send(request *http.Request, token string) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(request.Context())
 	body := &watchedBody{
@@ -195,8 +199,9 @@ func (b *watchedBody) stopWatching() {
 	b.cancel(nil)
 }
 
-// redirect keeps the token from other hosts, and stops a HEAD at the hub's own
-// answer, which has the checksum.
+// redirect is the HTTP client's redirect policy. It drops the token when the host or scheme
+// changes, and gives up at maxRedirects. It stops a HEAD request for a large file at the hub's own
+// answer, since that has the checksum.
 func redirect(next *http.Request, via []*http.Request) error {
 	first := via[0].URL
 	if next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {

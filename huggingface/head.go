@@ -24,6 +24,8 @@ type head struct {
 
 func (h head) sortedLabels() []string { return slices.Sorted(slices.Values(h.labels)) }
 
+// readHead reads a classifier's labels from config.json, and whether several can hold at once. It
+// returns [ErrNoHead] for a model that is not a sequence classifier, and refuses regression.
 func readHead(files fs.FS) (head, error) {
 	var config struct {
 		Classes []string       `json:"architectures"`
@@ -65,7 +67,8 @@ func isSequenceClassifier(class string) bool {
 	return strings.HasSuffix(class, "ForSequenceClassification")
 }
 
-// listLabels returns the labels of id2label in the order of their ids.
+// listLabels returns the labels of id2label in the order of their ids. The ids must count from 0
+// without a gap, and each must have a label of its own.
 func listLabels(byID map[int]string) ([]string, error) {
 	if len(byID) == 0 {
 		return nil, fmt.Errorf(`%s has no id2label to name the model's outputs: add one, such as {"0": "negative", "1": "positive"}`, configFile)

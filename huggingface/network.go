@@ -21,7 +21,8 @@ type network struct {
 	head    head
 }
 
-// readNetwork reads the tokenizer last, since it may have to be downloaded.
+// readNetwork reads a classifier's configuration and tokenizer, but not its weights. The tokenizer
+// comes last, since it may have to be downloaded.
 func readNetwork(files fs.FS) (network, error) {
 	h, err := readConfig(files)
 	if err != nil {
@@ -34,7 +35,7 @@ func readNetwork(files fs.FS) (network, error) {
 	return network{encoder: encoder, head: h}, nil
 }
 
-// program gives a row of logits for each window.
+// program builds the classifier's graph, which gives a row of logits for each window of tokens.
 func (n network) program() (*graph.Program, error) {
 	var b graph.Builder
 	logits := n.encoder.Classify(nn.Root(&b), encoderInput, len(n.head.labels))
@@ -42,7 +43,8 @@ func (n network) program() (*graph.Program, error) {
 	return b.Program()
 }
 
-// part says where the program's weights are among files.
+// part returns the network as an [erc.Network]: how to build its program, and which of the files
+// hold its weights.
 func (n network) part(files fs.FS) (erc.Network, error) {
 	weightFiles, err := tensorfile.Checkpoint(files)
 	if err != nil {

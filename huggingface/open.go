@@ -39,7 +39,8 @@ func Check(files fs.FS) error {
 	return err
 }
 
-// readConfig returns the head of a classifier whose architecture is known.
+// readConfig checks that erc knows the architecture in config.json, and returns the head that the
+// file describes.
 func readConfig(files fs.FS) (head, error) {
 	if err := nn.CheckEncoder(files); err != nil {
 		return head{}, err
@@ -47,7 +48,8 @@ func readConfig(files fs.FS) (head, error) {
 	return readHead(files)
 }
 
-// recognise describes a folder that transformers saved.
+// recognise checks that files hold a classifier that transformers saved, and returns its Info and
+// the names of the files that it needs.
 func recognise(_ context.Context, files fs.FS) (erc.Info, []string, error) {
 	if err := checkLayout(files); err != nil {
 		return erc.Info{}, nil, err
@@ -125,6 +127,7 @@ func checkHeadWeights(files fs.FS, weightFiles []string, labels int) error {
 	return fmt.Errorf("%w (its weights have no classifier)", ErrNoHead)
 }
 
+// describe returns the model's contents, which are a single network.
 func describe(_ context.Context, files fs.FS, _ erc.Info) (erc.Contents, error) {
 	n, err := readNetwork(files)
 	if err != nil {
@@ -137,6 +140,7 @@ func describe(_ context.Context, files fs.FS, _ erc.Info) (erc.Contents, error) 
 	return erc.Contents{Networks: []erc.Network{part}}, nil
 }
 
+// load loads the network into the backend, and returns a classifier that labels each turn alone.
 func load(ctx context.Context, files fs.FS, _ erc.Info, o erc.Options) (erc.Classifier, error) {
 	n, err := readNetwork(files)
 	if err != nil {

@@ -29,14 +29,15 @@ type turn struct{ windows [][]int32 }
 
 type target = turns.Target[turn]
 
-// read does not normalise the text or put a space before it, since the model was not trained so.
+// read tokenises an utterance and splits it into windows that fit the encoder. It does not
+// normalise the text or put a space before it, since the model was not trained that way.
 func (n network) read(u erc.Utterance) *turn {
 	ids := n.encoder.Tokenizer.Encode(normalise.Sample(u.Text))
 	size := min(windowTokens-specialTokens, n.encoder.Longest())
 	return &turn{windows: turns.Windows(ids, size, maxWindows)}
 }
 
-// tokens counts what the encoder reads of a target.
+// tokens returns how many tokens the encoder reads for a target, including the special ones.
 func tokens(t *target) int {
 	count := 0
 	for _, window := range t.Turn.windows {
@@ -50,6 +51,8 @@ type predictor struct {
 	runner  graph.Runner
 }
 
+// predict runs all of a batch's windows through the network at once, and sets each target's
+// Prediction from the mean of its windows' logits.
 func (p predictor) predict(ctx context.Context, batch []*target) error {
 	var windows [][]int32
 	for _, t := range batch {
@@ -74,7 +77,8 @@ func (p predictor) predict(ctx context.Context, batch []*target) error {
 	return nil
 }
 
-// meanOfRows needs no weights, since a message's windows are nearly equal in length.
+// meanOfRows returns the mean of the matrix's rows from start up to, but not including, end. It is
+// unweighted, since a message's windows are nearly equal in length.
 func meanOfRows(matrix graph.Tensor, start, end int) []float32 {
 	mean := make([]float32, len(matrix.Row(start)))
 	for row := start; row < end; row++ {
@@ -85,8 +89,8 @@ func meanOfRows(matrix graph.Tensor, start, end int) []float32 {
 	return mean
 }
 
-// prediction takes the softmax for either kind of head. For a multi-label head, that is each
-// label's probability given that exactly one label holds.
+// prediction turns logits into a prediction, by softmax. For a multi-label head, that gives each
+// label's probability if exactly one label holds, so Independent also gets each label's sigmoid.
 func (h head) prediction(logits []float32) (erc.Prediction, error) {
 	const temperature = 1
 	p, err := calibrate.Predict(h.labels, logits, temperature)

@@ -28,9 +28,9 @@ type LabelIntervals struct {
 
 const resamples = 1000
 
-// Bootstrap resamples whole conversations 1,000 times, since their utterances are not
-// independent, and returns the middle 95% of each figure. The same outcomes give the
-// same intervals. With fewer than two conversations there are none, and it returns nil.
+// Bootstrap returns a 95% confidence interval for each figure, from 1,000 resamples. It resamples
+// whole conversations, since their utterances are not independent. The same outcomes give the same
+// intervals. With fewer than two conversations it returns nil.
 func Bootstrap(conversations [][]Outcome, exclude ...string) (*Intervals, error) {
 	t, err := newTable(slices.Concat(conversations...), exclude)
 	if err != nil {

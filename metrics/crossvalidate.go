@@ -14,8 +14,8 @@ import (
 // A Fit trains a classifier.
 type Fit func(ctx context.Context, train []erc.Conversation) (erc.Classifier, error)
 
-// CrossValidate trains on the first part of each fold, as dataset.Folds makes them,
-// classifies the second, and scores all the predictions together.
+// CrossValidate trains a classifier on each fold's training set, runs it on the fold's test set,
+// and scores all the predictions together. dataset.Folds makes such folds.
 func CrossValidate(ctx context.Context, fit Fit, folds iter.Seq2[[]erc.Conversation, []erc.Conversation], excluded ...string) (Report, error) {
 	o := Options{Exclude: excluded}
 	var outcomes [][]Outcome

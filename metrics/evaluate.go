@@ -53,6 +53,7 @@ func Evaluate(ctx context.Context, c erc.Classifier, conversations []erc.Convers
 	return e, nil
 }
 
+// countTrainedOn returns how many of the conversations c was trained on, or 0 if it cannot tell.
 func countTrainedOn(c erc.Classifier, conversations []erc.Conversation) int {
 	model, ok := c.(interface{ TrainedOn(erc.Conversation) bool })
 	if !ok {
@@ -67,7 +68,8 @@ func countTrainedOn(c erc.Classifier, conversations []erc.Conversation) int {
 	return n
 }
 
-// classify returns the outcomes of each conversation that has labels, and shows each result to visit.
+// classify runs c on each conversation that has labels, and returns the outcomes by conversation.
+// It also calls visit with each result.
 func (o Options) classify(ctx context.Context, c erc.Classifier, conversations []erc.Conversation, visit func(erc.Result)) ([][]Outcome, error) {
 	var labelled []erc.Conversation
 	var positions []int // of those among all the conversations
@@ -115,6 +117,7 @@ func (o Options) rename(gold string) string {
 	return gold
 }
 
+// outcomes pairs each labelled utterance's gold label, renamed, with its prediction.
 func (o Options) outcomes(r erc.Result) []Outcome {
 	var list []Outcome
 	for i, u := range r.Conversation.Utterances {
@@ -127,8 +130,8 @@ func (o Options) outcomes(r erc.Result) []Outcome {
 	return list
 }
 
-// check refuses options that name a label which does not exist. It returns the counts of
-// the gold labels that, even when renamed, are not among the classifier's known ones.
+// check validates Map and Exclude against the gold labels and the classifier's known ones. It
+// returns the count of each gold label that, even when renamed, the classifier does not know.
 func (o Options) check(known []string, conversations []erc.Conversation) (map[string]int, error) {
 	gold := erc.CountLabels(conversations)
 	if len(gold) == 0 {

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// CheckExclude returns an error if excluded names something that is not among labels, or all of them.
+// CheckExclude returns an error if an excluded label is not among labels, or if none would be left.
 func CheckExclude(excluded, labels []string) error {
 	for _, label := range excluded {
 		if !slices.Contains(labels, label) {

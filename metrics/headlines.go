@@ -8,7 +8,7 @@ type Figure struct {
 	HasInterval bool
 }
 
-// intervals returns zeros if the report has none.
+// intervals returns the report's intervals, or zeros if it has none.
 func (r Report) intervals() Intervals {
 	if r.Intervals == nil {
 		return Intervals{}

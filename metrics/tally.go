@@ -20,6 +20,8 @@ type row struct {
 	confidence      float64
 }
 
+// newTable builds a table from outcomes. It fails if there are none, or if a confidence is not from
+// 0 to 1.
 func newTable(outcomes []Outcome, exclude []string) (table, error) {
 	if len(outcomes) == 0 {
 		return table{}, ErrNoLabels
@@ -78,6 +80,8 @@ func (t *tally) add(rows []row) {
 	}
 }
 
+// figures computes the figures from the tally. Excluded labels are left out of the three F1
+// figures, but count in accuracy and ECE.
 func (t *tally) figures(excluded []bool) Figures {
 	var all, included count
 	var includedLabels, sumF1, sumWeightedF1 float64

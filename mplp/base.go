@@ -38,6 +38,8 @@ func (t *trainer) openBase(ctx context.Context) error {
 	return nil
 }
 
+// readBase sets the trainer's layout and opens the base's weights. If the base is a finished stage
+// 1, it also checks that it suits this run, and lists its file to be copied to the new model.
 func (t *trainer) readBase(ctx context.Context, files fs.FS) error {
 	var err error
 	t.layout, err = newLayout(files, t.Settings, len(t.data.Labels))
@@ -60,8 +62,8 @@ func (t *trainer) readBase(ctx context.Context, files fs.FS) error {
 	return nil
 }
 
-// adoptStage1 checks that the base's first stage read this data in this way, and takes
-// over its record.
+// adoptStage1 takes over the result, epochs and warm-up of the base's first stage. It fails unless
+// that stage matches this run's data and settings, as stage1Identity lists them.
 func (t *trainer) adoptStage1(ctx context.Context, files fs.FS) error {
 	stored, err := erc.ReadFolder(ctx, files)
 	if err != nil {

@@ -65,6 +65,7 @@ func (l *layout) reader() turns.Reader[turn] {
 	return turns.Reader[turn]{Read: read, Remembered: l.remembered()}
 }
 
+// context returns the token ids of an example's turn with the few turns before it.
 func (l *layout) context(e *example) []int32 {
 	var earlier []prompt.Turn
 	for _, t := range turns.Last(e.earlier, l.Context) {
@@ -89,6 +90,8 @@ func (l *layout) stage2Inputs(batch []*example) graph.Inputs {
 	return in
 }
 
+// feedEncoder adds the encoder's inputs to in. Each example's tokens have a blank for each of its
+// prompt vectors, and "encoder.rows" tells the network which vector fills which blank.
 func (l *layout) feedEncoder(in graph.Inputs, batch []*example, prompts int) {
 	encoder := nn.Packer{FirstPosition: nn.FirstPosition}
 	blanks := make([]int, prompts*len(batch)) // in the order of the prompt vectors
@@ -111,7 +114,8 @@ func (l *layout) feedEncoder(in graph.Inputs, batch []*example, prompts int) {
 	in["encoder.rows"] = rows
 }
 
-// feedDecoder also feeds the losses' targets, which inference ignores.
+// feedDecoder adds the decoder's inputs to in: "speaker feels" for each example, followed by its
+// gloss if it has one. It also adds the losses' targets, which inference ignores.
 func (l *layout) feedDecoder(in graph.Inputs, batch []*example) {
 	decoder := nn.Packer{FirstPosition: nn.FirstPosition}
 	var feels, classes, glossRows, glossIDs graph.Indices
@@ -135,7 +139,8 @@ func (l *layout) feedDecoder(in graph.Inputs, batch []*example) {
 	in["gloss.ids"] = glossIDs
 }
 
-// withLossWeights adds weights, so that the losses of the parts of a batch sum to its mean losses.
+// withLossWeights adds to in the loss weights of part, which is one piece of the batch whole. They
+// are scaled so that the pieces' losses add up to the whole batch's mean loss.
 func withLossWeights(in graph.Inputs, part, whole []*example) graph.Inputs {
 	tokens := 0
 	for _, e := range whole {
@@ -151,6 +156,8 @@ func withLossWeights(in graph.Inputs, part, whole []*example) graph.Inputs {
 	return in
 }
 
+// feedHistory adds the history prompt's inputs to in: the features of each example's earlier turns,
+// and which of those turns have the same speaker as the example.
 func (l *layout) feedHistory(in graph.Inputs, batch []*example) {
 	var features []float32
 	var earlier nn.Earlier
@@ -172,6 +179,8 @@ func (l *layout) historyOf(e *example) []*turn {
 	return turns.Last(e.earlier, l.History)
 }
 
+// feedExperience adds to in each example's own feature, the features of its hits, and which example
+// each hit belongs to.
 func (l *layout) feedExperience(in graph.Inputs, batch []*example) {
 	var targets, features []float32
 	var owners graph.Indices

@@ -11,7 +11,8 @@ import (
 	"github.com/erc/erc/backend/graph"
 )
 
-// setFeatures gives every turn its feature from the frozen stage 1.
+// setFeatures gives every training and dev turn its feature from the frozen stage 1. The features
+// are kept with the checkpoints, so that a resumed run need not compute them again.
 func (t *trainer) setFeatures(ctx context.Context, stage1 graph.Weights) error {
 	all := slices.Concat(t.train, t.dev)
 	if !t.loop.Checkpoints.Has(featuresKey) {
@@ -38,6 +39,7 @@ func (t *trainer) setFeatures(ctx context.Context, stage1 graph.Weights) error {
 	return nil
 }
 
+// computeFeatures runs stage 1 over the examples, and saves their features as a checkpoint.
 func (t *trainer) computeFeatures(ctx context.Context, stage1 graph.Weights, examples []*example) error {
 	program, err := t.layout.stage1(false)
 	if err != nil {
@@ -55,7 +57,8 @@ func (t *trainer) computeFeatures(ctx context.Context, stage1 graph.Weights, exa
 	return t.loop.Checkpoints.Put(ctx, featuresKey, t.featuresContent(graph.Matrix(rows, t.layout.bart.Width)))
 }
 
-// setHits retrieves for the labelled turns. A training turn gets no hit from its own conversation.
+// setHits retrieves similar training utterances for each labelled training and dev turn. A training
+// turn gets none from its own conversation.
 func (t *trainer) setHits(ctx context.Context) error {
 	if t.experience == nil {
 		return nil

@@ -46,7 +46,7 @@ func (x *experience) corpus(b erc.Backend) erc.Corpus {
 	return erc.Corpus{Digest: x.digest, Utterances: slices.Clone(x.utterances), Backend: b}
 }
 
-// index has a retriever index the utterances.
+// index builds the experience's searcher, by having r index the utterances.
 func (x *experience) index(ctx context.Context, r erc.Retriever, b erc.Backend) error {
 	x.retriever = r.Name()
 	searcher, err := r.Index(ctx, x.corpus(b))
@@ -56,6 +56,8 @@ func (x *experience) index(ctx context.Context, r erc.Retriever, b erc.Backend) 
 	return x.setSearcher(searcher)
 }
 
+// setSearcher stores a retriever's searcher. It fails if that is nil, or if the name of one of its
+// index files has a slash.
 func (x *experience) setSearcher(searcher erc.Searcher) error {
 	if searcher == nil {
 		return x.blame(errors.New("it gave no searcher"))
@@ -71,8 +73,8 @@ func (x *experience) setSearcher(searcher erc.Searcher) error {
 
 func (x *experience) blame(err error) error { return fmt.Errorf("retriever %s: %w", x.retriever, err) }
 
-// retrieve gives each example the searcher's k best hits outside own. For training examples,
-// own is their conversation. For others it is empty.
+// retrieve gives each example the searcher's k best hits, skipping the rows in own. For training
+// examples own is their conversation, and for others it is empty.
 func (x *experience) retrieve(ctx context.Context, examples []*example, k int, own span) error {
 	if own.len() == len(x.utterances) {
 		return nil
@@ -117,7 +119,7 @@ func (x *experience) retrieveByFeature(ctx context.Context, examples []*example,
 	return nil
 }
 
-// hits looks up the first k results that are outside own.
+// hits returns the utterance and feature of each of the first k results that are outside own.
 func (x *experience) hits(results []erc.Hit, k int, own span) []hit {
 	var hits []hit
 	for _, r := range results {
@@ -128,7 +130,7 @@ func (x *experience) hits(results []erc.Hit, k int, own span) []hit {
 	return hits
 }
 
-// Close also works on nil.
+// Close releases the feature index or the searcher. It does nothing if x is nil.
 func (x *experience) Close() error {
 	if x == nil {
 		return nil

@@ -41,6 +41,7 @@ func (j Job) Check() error {
 	return err
 }
 
+// data checks the job, and returns its training and dev data.
 func (j Job) data() (train.Data, error) {
 	data, err := j.shared().Data()
 	if err != nil {

@@ -52,6 +52,8 @@ func (p *predictor) model() *turns.Model[turn] {
 	})
 }
 
+// predict classifies a batch of targets and sets each one's Prediction. A target that is marked
+// Past gets only its feature, for later turns to read.
 func (p *predictor) predict(ctx context.Context, targets []*turns.Target[turn]) error {
 	var batch, past []*example // a past turn needs only its feature
 	var predictions []*erc.Prediction
@@ -113,7 +115,8 @@ func (p *predictor) run(ctx context.Context, batch, past []*example) (map[string
 	return p.stage2.Run(ctx, classifyEntry, p.layout.stage2Inputs(batch))
 }
 
-// explain lists what went into each example's two prompts.
+// explain returns each example's evidence: the earlier turns and retrieved utterances that went
+// into its two prompts, with their weights.
 func (p *predictor) explain(batch []*example, out map[string]graph.Tensor) [][]erc.Evidence {
 	turnWeights := out["history.weights"].Data
 	hitWeights := out["experience.weights"].Data

@@ -19,6 +19,8 @@ type network struct {
 	labels int
 }
 
+// stage1 builds the first stage, which classifies from BART's decoder state at the end of "speaker
+// feels". That state is also the turn's feature. If training is set, it adds the loss.
 func (n network) stage1(training bool) (*graph.Program, error) {
 	s := nn.Root(new(graph.Builder))
 	context := n.bart.Encode(s, s.Tokens("encoder", n.bart.Embed))         // eq. 1
@@ -33,6 +35,8 @@ func (n network) stage1(training bool) (*graph.Program, error) {
 	return s.Program()
 }
 
+// stage2 builds the second stage: a BART classifier like the first, which also reads the history
+// and experience vectors unless they are ablated. If training is set, it adds the losses.
 func (n network) stage2(training bool) (*graph.Program, error) {
 	s := nn.Root(new(graph.Builder))
 	outputs := map[string]graph.Value{}
@@ -86,11 +90,13 @@ func (n network) experience(s nn.Scope, target graph.Value) (vector, weights gra
 	return hits.Mul(weights).SegmentSum(segments).Add(target), weights          // eq. 11
 }
 
-// classLoss is eq. 19.
+// classLoss returns the weighted cross-entropy of the logits against the true classes (eq. 19).
 func classLoss(s nn.Scope, logits graph.Value) graph.Value {
 	return logits.CrossEntropy(s.Indices("classes"), s.Floats("classes.weights", 1))
 }
 
+// losses returns stage 2's training loss and its parts: the class loss plus, unless it is ablated,
+// Alpha times the loss of generating the label's gloss.
 func (n network) losses(s nn.Scope, logits, states graph.Value) map[string]graph.Value {
 	class := classLoss(s, logits)
 	if n.has(NoParaphrase) {

@@ -36,6 +36,7 @@ func (x *experience) outline() outline {
 	return o
 }
 
+// hasText reports whether a folder holds its training text. One without it has an outline instead.
 func hasText(files fs.FS) bool {
 	_, err := fs.Stat(files, outlineFile)
 	return errors.Is(err, fs.ErrNotExist)
@@ -81,7 +82,9 @@ func (x *experience) readFeatures(files fs.FS, n network) error {
 	return err
 }
 
-// openSearch readies the caller's retriever, or else the folder's own way to search.
+// openSearch sets up retrieval for a model that is being opened. It uses the caller's retriever if
+// there is one, and otherwise what the folder names: a search by feature, or a built-in retriever.
+// A retriever loads the saved index if that is its own, and otherwise indexes the training text.
 func (x *experience) openSearch(ctx context.Context, files fs.FS, h header, o erc.Options) error {
 	r := o.Retriever
 	var err error
@@ -133,6 +136,7 @@ func (f indexFS) Open(name string) (fs.File, error) {
 	return f.folder.Open(indexPrefix + name)
 }
 
+// indexFiles returns the files that the searcher saves, if any, by their names in a model folder.
 func (x *experience) indexFiles() map[string]folder.Content {
 	files := map[string]folder.Content{}
 	if saver, ok := x.searcher.(erc.IndexSaver); ok {

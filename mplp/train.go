@@ -62,7 +62,8 @@ type trainer struct {
 	record     train.Record
 }
 
-// prepare does all that can fail quickly, before any training.
+// prepare checks the job, opens the base, builds the examples and the retrieval index, and sets up
+// the training loop. It comes first so that a faulty job fails before any training.
 func (t *trainer) prepare(ctx context.Context) error {
 	var err error
 	t.data, err = t.Job.data()
@@ -119,6 +120,7 @@ func (t *trainer) glosses() paraphrase.Glosses {
 	return glosses
 }
 
+// examples returns an example for every turn of the conversations, labelled or not, in order.
 func (t *trainer) examples(ctx context.Context, conversations []erc.Conversation) ([]*example, error) {
 	var all []*example
 	weights := t.data.ClassWeights()
@@ -155,6 +157,8 @@ func (t *trainer) trainStage1(ctx context.Context) error {
 	})
 }
 
+// trainStage2 gives the examples their features, hits and glosses, and then trains stage 2,
+// starting from stage 1's weights.
 func (t *trainer) trainStage2(ctx context.Context) error {
 	stage1 := t.base.Set
 	if t.base.stage1 == nil {
@@ -188,7 +192,8 @@ func (t *trainer) trainStage2(ctx context.Context) error {
 // An inputsFunc lays out a batch for one of the stages.
 type inputsFunc = func([]*example) graph.Inputs
 
-// run completes a stage's description with what both stages share, and trains it.
+// run trains one stage and records its result. It first fills in the fields of s that both stages
+// set alike: the examples, batching, seed and dev evaluation.
 func (t *trainer) run(ctx context.Context, inputs inputsFunc, s train.Stage) error {
 	examples := labelled(t.train)
 	s.Examples = len(examples)
@@ -225,7 +230,8 @@ func labelled(examples []*example) []*example {
 	return slices.DeleteFunc(slices.Clone(examples), func(e *example) bool { return e.class < 0 })
 }
 
-// infer returns the rows of one output for all the examples.
+// infer runs r over the examples in batches, and returns the named output's rows end to end. It
+// reports progress under the name task.
 func (t *trainer) infer(ctx context.Context, task string, r graph.Runner, inputs inputsFunc, examples []*example, output string) ([]float32, error) {
 	var rows []float32
 	progress := erc.Progress{Task: task, Total: len(examples)}
@@ -242,6 +248,7 @@ func (t *trainer) infer(ctx context.Context, task string, r graph.Runner, inputs
 	return rows, nil
 }
 
+// save writes the model folder, and then discards the checkpoints.
 func (t *trainer) save(ctx context.Context) (Summary, error) {
 	var summary Summary
 	for _, stage := range t.record.Stages {

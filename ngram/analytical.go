@@ -9,6 +9,8 @@ type analyticalFacts struct {
 	dropped  id // those that it does not repeat
 }
 
+// analyticalFacts returns the sequences that count a pair's length and repeated words. If grow is
+// set, it adds any that the index lacks.
 func (c *counting) analyticalFacts(p pair, grow bool) analyticalFacts {
 	now := bucket(len(p.now.words()))
 	before := bucket(len(p.before.words()))

@@ -9,8 +9,8 @@ import (
 	"github.com/erc/erc/internal/train"
 )
 
-// tuneBiases chooses a bias that favours rare labels, as far as the metric rewards that on
-// the dev data, and then calibrates. It returns what to add to each class's score.
+// tuneBiases returns a bias to add to each class's score, and calibrates the model with it. The
+// biases favour rare labels, as far as the metric rewards that on the dev data.
 func (l *linear) tuneBiases(ctx context.Context, d train.Data, trainExamples int, dev []example) ([]float32, error) {
 	counts := erc.CountLabels(d.Train)
 	strength := 0.1

@@ -52,7 +52,7 @@ func (m *Model) Classify(ctx context.Context, c erc.Conversation) ([]erc.Predict
 	return predictions, nil
 }
 
-// ClassifyAll spreads the conversations over the cores.
+// ClassifyAll classifies each conversation, spreading the work over the cores.
 func (m *Model) ClassifyAll(ctx context.Context, cs []erc.Conversation) ([][]erc.Prediction, error) {
 	all := make([][]erc.Prediction, len(cs))
 	err := parallel.For(len(cs), 1, func(i int) (err error) {
@@ -113,8 +113,8 @@ func (m *Model) predict(p pair, withEvidence bool) (erc.Prediction, error) {
 	return prediction, nil
 }
 
-// logits returns a score for each label. The best is made 0, so that close scores still
-// differ in float32.
+// logits returns a score for each label, shifted so that the highest is 0. The shift keeps close
+// scores distinct in float32.
 func (m *Model) logits(p pair) []float32 {
 	scores := m.scorer.score(p)
 	top := scores[m.active[0]]

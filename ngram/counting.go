@@ -61,7 +61,8 @@ func (c *counting) count(p pair, class int, sign int) bool {
 	return valid
 }
 
-// refresh must follow a change to the table or the settings.
+// refresh recomputes what is derived from the table: the priors, length distributions, active
+// classes and vocabulary size. It must follow a change to the table or the settings.
 func (c *counting) refresh() {
 	classes := len(c.classes)
 	utterances := c.dense(markUtterances, classes)
@@ -113,7 +114,7 @@ func (c *counting) probabilities(at id) iter.Seq2[int, float64] {
 	}
 }
 
-// score returns logarithms.
+// score returns the logarithm of each class's score under the model's method.
 func (c *counting) score(p pair) []float64 {
 	if c.settings.Method == Analytical {
 		return c.analytical(p)
@@ -130,7 +131,8 @@ func (c *counting) score(p pair) []float64 {
 	return scores
 }
 
-// frequencies returns each class's naive or weighted score.
+// frequencies scores each class from its highest P(class | n-gram) for each n. The weighted methods
+// take a weighted sum of these, and the others take the largest.
 func (c *counting) frequencies(t turn) []float64 {
 	highest := make([][maxOrder]float64, len(c.classes)) // P, by class and then by n-1
 	for n, at := range c.index.indexed(t, c.settings.Order) {
@@ -179,6 +181,7 @@ func (c *counting) explain(p pair, class, rival int) map[id]float64 {
 	return reasons
 }
 
+// saved yields a sequence's counts by class, or nothing for an n-gram that is too rare.
 func (c *counting) saved(at id) iter.Seq2[int, float64] {
 	if !c.known(at) && !c.index.isFact(at) {
 		return c.byClass(missing)
@@ -186,6 +189,8 @@ func (c *counting) saved(at id) iter.Seq2[int, float64] {
 	return c.byClass(at)
 }
 
+// restore adds a saved count to the table. It reports false for a fraction, or if the count ends up
+// below 0.
 func (c *counting) restore(at id, class int, value float64) bool {
 	if value != math.Trunc(value) {
 		return false

@@ -22,7 +22,8 @@ const (
 	factValue       = 0.1
 )
 
-// value is what each feature of a group counts for.
+// value returns the input value that every feature of a group has, by which its weights are
+// multiplied.
 func (f *features) value(group int) float32 {
 	unitNorm := math.Sqrt(float64(max(1, len(f[group]))))
 	switch group {
@@ -35,7 +36,8 @@ func (f *features) value(group int) float32 {
 	}
 }
 
-// features returns those of a pair. It reuses the memory of buffers.
+// features returns a pair's features as sequence ids, reusing the memory of buffers. A sequence
+// that the index lacks is added if grow is set, and otherwise has a negative id.
 func (l *linear) features(buffers features, p pair, grow bool) features {
 	x := l.index
 	length := bucket(len(p.now.words()))

@@ -71,8 +71,8 @@ func fitLinear(ctx context.Context, m *Model, given Settings, d train.Data, held
 	return nil
 }
 
-// examples returns the labelled utterances, with features that are not yet located. If they
-// are to be learnt, the index grows to hold them.
+// examples returns the features and class of each labelled utterance. The features are still
+// sequence ids, which locateAll turns into rows. If learn is set, the index grows to hold them.
 func (l *linear) examples(ctx context.Context, d train.Data, conversations []erc.Conversation, learn bool) ([]example, error) {
 	var all []example
 	var f features
@@ -96,7 +96,8 @@ func (l *linear) examples(ctx context.Context, d train.Data, conversations []erc
 	return all, err
 }
 
-// addSightings records a pair's features, less any that hold a private token.
+// addSightings records that a pair's features were seen in its conversation, which decides whether
+// they may be saved. It leaves out any that hold a private token.
 func (l *linear) addSightings(f features, p pair) {
 	if p.before.hasPrivate() || p.now.hasPrivate() {
 		f = l.features(features{}, pair{before: p.before.redacted(), now: p.now.redacted()}, false)
@@ -106,7 +107,8 @@ func (l *linear) addSightings(f features, p pair) {
 	}
 }
 
-// addRows gives a row to each feature that is common enough.
+// addRows gives a row of weights to each feature that occurs at least MinCount times. It first
+// raises MinCount if dense weights would otherwise exceed maxDenseWeights.
 func (l *linear) addRows(learnt [][]example) {
 	counts := make([]int, len(l.index.nodes))
 	for _, examples := range learnt {
@@ -144,6 +146,7 @@ func countAtLeast(counts []int, least int) int {
 	return n
 }
 
+// locateAll replaces each example's sequence ids with their rows of weights.
 func (l *linear) locateAll(examples []example) {
 	parallel.Each(len(examples), turnsPerTask, func(i int) { examples[i].features = l.locate(examples[i].features) })
 }

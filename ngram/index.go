@@ -132,6 +132,7 @@ func (x *index) find(n node) *slot {
 	}
 }
 
+// rehash doubles the hash table.
 func (x *index) rehash() {
 	old := x.slots
 	x.slots = make([]slot, 2*len(old))
@@ -160,7 +161,7 @@ func (x *index) phrase(at id) string {
 	return x.phrase(n.prefix) + " " + x.phrase(n.word)
 }
 
-// parse is the inverse of phrase, and adds what is missing.
+// parse returns the id of a phrase of space-separated words, adding it if the index lacks it.
 func (x *index) parse(phrase string) id {
 	var sequence []id
 	for w := range strings.SplitSeq(phrase, " ") {

@@ -32,6 +32,8 @@ func (m *Model) Learn(before *erc.Utterance, u erc.Utterance) error { return m.c
 // counts show that there was no such call.
 func (m *Model) Forget(before *erc.Utterance, u erc.Utterance) error { return m.change(before, u, -1) }
 
+// change learns u if sign is 1, and forgets it if sign is -1. If a count would fall below 0, it
+// puts the counts back and returns an error.
 func (m *Model) change(before *erc.Utterance, u erc.Utterance, sign int) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()

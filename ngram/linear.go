@@ -27,7 +27,8 @@ func (l *linear) ensureRow(at id) int32 {
 	return l.rowOf[at]
 }
 
-// locate replaces each group's sequences, in place, with the distinct rows of those that have one.
+// locate turns features from sequence ids into rows of weights, in place. It drops duplicates, and
+// sequences that have no row.
 func (l *linear) locate(f features) features {
 	for group, ids := range f {
 		rows := ids[:0]
@@ -42,6 +43,7 @@ func (l *linear) locate(f features) features {
 	return f
 }
 
+// logits returns each class's score for features that locate has turned into rows.
 func (l *linear) logits(located features) []float32 {
 	scores := make([]float32, paddedWidth(len(l.classes)))
 	for group, rows := range located {
@@ -82,7 +84,8 @@ func (l *linear) explain(p pair, class, rival int) map[id]float64 {
 	return reasons
 }
 
-// saved yields something even for a row of zeros, since its feature still counts in a group's norm.
+// saved yields a sequence's weights by class. Even a row of zeros yields one, since its feature
+// still counts in a group's norm.
 func (l *linear) saved(at id) iter.Seq2[int, float64] {
 	if !l.hasRow(at) {
 		return func(func(int, float64) bool) {}

@@ -46,6 +46,7 @@ type scorer interface {
 	refresh()
 }
 
+// chosen returns the Options that result from applying each option in turn.
 func chosen(options []erc.Option) erc.Options {
 	var o erc.Options
 	for _, option := range options {

@@ -24,7 +24,8 @@ type sighting struct {
 	conversation int32
 }
 
-// add records sequences from a redacted turn, or with a sign of -1 takes them out.
+// add records that some sequences were seen in a conversation, or with a sign of -1 lowers their
+// counts. They must come from a redacted turn. Negative ids are skipped.
 func (s *sightings) add(ids []id, conversation int32, sign int) {
 	for _, at := range ids {
 		if at < 0 {
@@ -45,7 +46,9 @@ func (s *sightings) add(ids []id, conversation int32, sign int) {
 	}
 }
 
-// maySave reports whether a sequence is fit to be in a folder.
+// maySave reports whether a sequence may be written to a folder. One that holds text could identify
+// someone, so it needs MinCount sightings and, if there were enough conversations, must not be
+// confined to one. Whatever was loaded from a folder may be saved again.
 func (m *Model) maySave(at id) bool {
 	if m.fromFolder || !m.index.hasText(at) {
 		return true

@@ -38,7 +38,8 @@ func newFitter(l *linear, classWeights []float32) *fitter {
 	}
 }
 
-// fit makes every pass over some examples, starting at the given rate.
+// fit trains on the examples for the set number of epochs, shuffling them in place before each. The
+// learning rate falls linearly from rate to 0.
 func (f *fitter) fit(ctx context.Context, examples []example, rate float32) error {
 	total := f.settings.Epochs * len(examples)
 	done := 0
@@ -55,6 +56,7 @@ func (f *fitter) fit(ctx context.Context, examples []example, rate float32) erro
 	return nil
 }
 
+// step takes one AdaGrad step on an example, with dropout on its words and n-grams.
 func (f *fitter) step(e *example, rate float32) {
 	var values [groups]float32
 	clear(f.scores)
@@ -73,7 +75,8 @@ func (f *fitter) step(e *example, rate float32) {
 	}
 }
 
-// setGradients lists the gradients that are not negligible. It overwrites the scores.
+// setGradients fills f.gradients with the cross-entropy's gradient for each class's score, leaving
+// out classes of negligible probability. It overwrites f.scores.
 func (f *fitter) setGradients(gold int) {
 	odds := f.scores[:len(f.classes)]
 	top := slices.Max(odds)

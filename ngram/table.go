@@ -23,8 +23,8 @@ type cell struct {
 	next  int32 // a place in overflow plus 1, or 0 in a row's last cell
 }
 
-// push is append, but doubles. On the largest slices append grows by a quarter, and
-// so copies five times as much.
+// push appends v to list, doubling the capacity when it is full. Plain append grows a large slice
+// by only a quarter, and so copies much more.
 func push[T any](list []T, v T) []T {
 	if len(list) == cap(list) {
 		list = slices.Grow(list, len(list))
@@ -32,7 +32,8 @@ func push[T any](list []T, v T) []T {
 	return append(list, v)
 }
 
-// add changes a count, and reports whether it is still at least 0.
+// add adds amount to a sequence's count under a class, and reports whether that count is still at
+// least 0.
 func (t *table) add(at id, class int, amount int64) bool {
 	for int(at) >= len(t.rows) {
 		t.rows = push(t.rows, row{first: cell{class: int32(class)}})

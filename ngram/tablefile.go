@@ -22,6 +22,7 @@ type entry struct {
 	value float64
 }
 
+// writeTable writes tableFile, with a line for each sequence that has numbers and may be saved.
 func (m *Model) writeTable(w io.Writer) error {
 	labelOf := make([]int, len(m.classes))
 	for label, class := range m.active {
@@ -52,6 +53,7 @@ func (m *Model) writeTable(w io.Writer) error {
 	return nil
 }
 
+// appendLine appends a sequence's line of tableFile. It sorts entries by label, in place.
 func (m *Model) appendLine(line []byte, at id, entries []entry) []byte {
 	bitSize := 64
 	if m.settings.Method == Linear {
@@ -91,7 +93,8 @@ func (m *Model) readTable(ctx context.Context, files fs.FS) error {
 	return nil
 }
 
-// restoreLine reports whether the line is valid.
+// restoreLine loads one line of tableFile into the index and the scorer, and reports whether the
+// line is valid.
 func (m *Model) restoreLine(line string) bool {
 	phrase, rest, ok := strings.Cut(line, "\t")
 	if !ok {

@@ -45,7 +45,7 @@ func Train(ctx context.Context, s Settings, corpus, dev []erc.Conversation, opti
 	return m, nil
 }
 
-// holdOut holds nothing out of a corpus that cannot spare it.
+// holdOut splits a corpus into training and dev data. If it cannot spare any, dev is empty.
 func holdOut(corpus []erc.Conversation) (training, dev []erc.Conversation) {
 	training, dev, err := split.HoldOut(split.Units(corpus))
 	if err != nil {
@@ -54,7 +54,8 @@ func holdOut(corpus []erc.Conversation) (training, dev []erc.Conversation) {
 	return training, dev
 }
 
-// eachLabelled calls visit for each labelled utterance.
+// eachLabelled calls visit with each labelled utterance, paired with the turn before it. Each
+// conversation gets a new number. If learn is set, the index grows to hold the words.
 func (m *Model) eachLabelled(ctx context.Context, conversations []erc.Conversation, learn bool, visit func(p pair, label string)) error {
 	for _, c := range conversations {
 		m.sightings.lastNumber++

@@ -40,7 +40,8 @@ func (t *tuner) try(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-// tune moves a setting in the first direction that helps. A direction is a list of values.
+// tune looks for a better value of one setting. Each direction is a list of values that lead away
+// from the current one, and only the first direction that improves the score is followed.
 func tune[T comparable](ctx context.Context, t *tuner, setting *T, directions ...[]T) error {
 	initial := *setting
 	for _, values := range directions {

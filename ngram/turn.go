@@ -58,15 +58,16 @@ func (t turn) words() []id {
 	return t.tokens[1 : len(t.tokens)-1]
 }
 
-// firstWord is </s> for an empty turn.
+// firstWord returns the turn's first word, or </s> if it has none.
 func (t turn) firstWord() id { return t.tokens[1] }
 
-// lastWord is <s> for an empty turn.
+// lastWord returns the turn's last word, or <s> if it has none.
 func (t turn) lastWord() id { return t.tokens[len(t.tokens)-2] }
 
 func (t turn) hasPrivate() bool { return len(t.private) > 0 }
 
-// redacted returns t with its private words missing, so that no sequence has them.
+// redacted returns a copy of t with each private word replaced by missing, so that no sequence
+// built from it holds one.
 func (t turn) redacted() turn {
 	r := turn{speaker: t.speaker, tokens: slices.Clone(t.tokens)}
 	for _, place := range t.private {

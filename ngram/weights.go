@@ -30,6 +30,8 @@ type gradient struct {
 // more, the model would be out of all proportion to its training data.
 const maxDenseClasses = 128
 
+// newWeights returns weights with no rows: dense ones, or sparse if there are many classes. Row 0
+// is reserved, so that 0 can mean no row.
 func newWeights(classes int) weights {
 	if classes > maxDenseClasses {
 		return &sparseWeights{classes: classes, rows: make([][]sparseWeight, 1)}

@@ -52,7 +52,8 @@ func speakerCharts(r erc.Result, labels []string) (charts []speakerChart, unchar
 	return charts, len(speakers) - len(charts)
 }
 
-// speakerStrips takes a whole conversation's predictions, and the indices of one speaker's turns.
+// speakerStrips returns a strip for each of one speaker's commonest labels. predictions covers the
+// whole conversation, and turns holds the indices of that speaker's turns.
 func speakerStrips(predictions []erc.Prediction, turns []int, labels []string) []strip {
 	counts := map[string]int{}
 	for _, i := range turns {
@@ -66,7 +67,8 @@ func speakerStrips(predictions []erc.Prediction, turns []int, labels []string) [
 	return strips
 }
 
-// newStrip draws a bar for each turn. In a long conversation, a bar is the mean of several.
+// newStrip draws the probability of c's label as a bar for each of the given turns. In a long
+// conversation, a bar is the mean of several.
 func newStrip(c labelCount, predictions []erc.Prediction, turns []int) strip {
 	bars := min(len(predictions), maxBars)
 	sums := make([]float64, bars)

@@ -13,7 +13,7 @@ type label struct {
 	Hue  string // a CSS class
 }
 
-// newLabel takes all the page's labels, among which it chooses a colour.
+// newLabel returns a label with its colour, which is chosen with regard to all the page's labels.
 func newLabel(name string, labels []string) label {
 	return label{Name: name, Hue: page.Hue(name, labels)}
 }

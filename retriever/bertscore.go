@@ -33,8 +33,9 @@ type BERTScore struct {
 
 const bertScorePrefix = "bertscore("
 
-// NewBERTScore takes the folder of an encoder such as BERT or RoBERTa, as hub.Fetch returns.
-// Layer 0 means the one that bert-score picks for an encoder of that name, or else the last.
+// NewBERTScore returns a retriever that uses the encoder in a folder, such as a BERT or RoBERTa
+// from hub.Fetch. Layer 0 means the one that bert-score picks for an encoder of that name, or else
+// the last.
 func NewBERTScore(ctx context.Context, encoder string, layer int) (BERTScore, error) {
 	r, err := newBERTScore(ctx, encoder, layer)
 	if err != nil {

@@ -2,10 +2,10 @@ package retriever
 
 import "encoding/binary"
 
-// nextBlockGo finds the first block from start in which the columns add up to least for
-// some document. The mask has a bit for each such document.
-//
-// It adds eight documents at a time, as the bytes of a uint64.
+// nextBlockGo finds the first block, from document start on, in which some document's ceilings sum
+// to least or more over the columns. It returns the index of the block's first document, and a mask
+// with a bit for each document that qualifies. The mask is 0 if there is no such block. For speed
+// it adds eight documents at a time, as the bytes of a uint64.
 func nextBlockGo(columns [][]byte, start, least int) (block int, mask uint64) {
 	const (
 		lowBits  = 0x0101010101010101
@@ -27,6 +27,8 @@ func nextBlockGo(columns [][]byte, start, least int) (block int, mask uint64) {
 	return start, mask
 }
 
+// sumBlock sums the columns for the block of documents at start. Each byte of the result is one
+// document's sum.
 func sumBlock(columns [][]byte, start int) [blockSize / 8]uint64 {
 	// Separate variables stay in registers, which an array would not.
 	var s0, s1, s2, s3, s4, s5, s6, s7 uint64

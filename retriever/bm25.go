@@ -31,8 +31,8 @@ func (r BM25) Name() string {
 	return fmt.Sprintf(tunedBM25, r.K1, r.B)
 }
 
-// Index scores every word of every utterance, so that a search only adds. The
-// searcher is also an [erc.BatchSearcher] and an [erc.IndexSaver].
+// Index returns a searcher of the corpus. It scores every word of every utterance in advance, so
+// that a search only adds. The searcher is also an [erc.BatchSearcher] and an [erc.IndexSaver].
 func (r BM25) Index(ctx context.Context, c erc.Corpus) (erc.Searcher, error) {
 	if r == (BM25{}) {
 		r = standardBM25

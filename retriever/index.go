@@ -51,10 +51,11 @@ func (x *index) count(word uint64, doc int32) {
 // A word is common if one document in this many has it.
 const commonOneIn = 32
 
-// newCeilings has a byte for each document, in whole blocks.
+// newCeilings returns a zero byte for each document, padded to whole blocks.
 func newCeilings(docs int) []byte { return make([]byte, (docs+blockSize-1)/blockSize*blockSize) }
 
-// finish is called when the scores are final.
+// finish records the term's highest score and, for a common word, fills in its column and ceilings.
+// Call it once the postings' scores are final.
 func (t *term) finish(docs int) {
 	if len(t.postings)*commonOneIn >= docs {
 		t.column = make([]float32, docs)
@@ -101,8 +102,8 @@ type clause struct {
 	passed int     // postings that seek has left behind
 }
 
-// parse returns the known words of a query. In a long one, common words that do not
-// fit under maxCeiling count as rare.
+// parse splits a query's known words into rare and common ones. The common words' ceilings must sum
+// to less than maxCeiling, so in a long query those that do not fit count as rare.
 func (x *index) parse(text string) (rare, common []clause) {
 	clauses := x.clauses(text)
 	total := 0

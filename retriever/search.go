@@ -15,10 +15,12 @@ const (
 	blockSize  = 64  // documents whose ceilings are added together
 )
 
+// ceiling returns the least number of whole steps that exceeds a score, capped at maxCeiling.
 func ceiling(score float32) int { return min(maxCeiling, int(score*steps)+1) }
 
-// search sums the rare words' ceilings into scratch, adds those of the common words block
-// by block, and scores exactly each document that could be among the k best.
+// search returns the k documents that score highest for a query's words. It bounds each score
+// by summing ceilings, the rare words' into scratch and the common words' block by block, and
+// scores exactly only the documents that could be among the best.
 //
 // scratch must be all zero, and is left so. The ceilings of the common words must add up to
 // less than maxCeiling, so that no byte overflows.

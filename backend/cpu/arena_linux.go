@@ -22,7 +22,8 @@ const (
 	cacheLine       = 64
 )
 
-// reserve returns zeroed memory, which is good until free.
+// reserve returns that many zeroed float32 values, which are valid until free is called. They come
+// from the heap if they are few, or if no more memory can be mapped.
 func (a *arena) reserve(words int) []float32 {
 	size := roundUp(4*words, cacheLine)
 	if size < smallestInArena {
@@ -40,7 +41,8 @@ func (a *arena) reserve(words int) []float32 {
 	return unsafe.Slice((*float32)(unsafe.Pointer(start)), words)
 }
 
-// grow maps a chunk that has size bytes after the start of a huge page.
+// grow maps a new chunk and makes it the spare memory: at least size bytes, aligned to a huge
+// page.
 func (a *arena) grow(size int) error {
 	memory, err := unix.Mmap(-1, 0, max(chunkSize, size)+hugePage, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
 	if err != nil {

@@ -17,7 +17,8 @@ const (
 	biasArg
 )
 
-// attention takes one head of one sequence at a time, with no padding.
+// attention sets y to multi-head attention over a packed batch. Each task takes some of the heads
+// of one sequence, so nothing is padded.
 func attention(m *machine, s *step, y kernel.View) {
 	queries, keys := m.segments(s, querySegmentsArg), m.segments(s, keySegmentsArg)
 	groups := min(s.Heads, m.pool.size()) // of heads
@@ -50,7 +51,8 @@ func (h *head) part(v kernel.View, rows span) kernel.View {
 	return v.Part(rows.start, rows.end, h.index*h.width, h.width)
 }
 
-// attend sets y for the queries of one sequence.
+// attend computes this head's attention for one sequence, a block of queries at a time, and writes
+// it to the head's columns of y.
 func (h *head) attend(y kernel.View, queries, keys span) {
 	const blockSize = 48 // queries whose scores stay in the nearest cache
 	m, s, w := h.machine, h.step, h.worker
@@ -96,7 +98,8 @@ func (h *head) softmax(scores kernel.View, queries, keys span) {
 	}
 }
 
-// seen returns which of keys a query sees, counted from the first of them.
+// seen returns the range of keys that a query may attend to, given the causal mask or the window.
+// The range is relative to keys.start.
 func (h *head) seen(query int, keys span) span {
 	own := query - keys.start
 	switch {
@@ -109,7 +112,8 @@ func (h *head) seen(query int, keys span) span {
 	}
 }
 
-// addBias divides by factor, since the softmax will multiply the whole score by it.
+// addBias adds the attention bias to one query's scores, which start at firstKey. It divides the
+// bias by factor, since the softmax will multiply the whole score by that.
 func (h *head) addBias(scores []float32, query, firstKey int, factor float32) {
 	bias := h.machine.arg(h.step, biasArg)
 	byDistance := h.step.Op == graph.OpRelativeAttention
@@ -122,6 +126,7 @@ func (h *head) addBias(scores []float32, query, firstKey int, factor float32) {
 	}
 }
 
+// mask sets scores so low that the softmax gives them no weight.
 func mask(scores []float32) {
 	for i := range scores {
 		scores[i] = -math.MaxFloat32

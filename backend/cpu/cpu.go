@@ -36,7 +36,8 @@ func (b Backend) set() *kernel.Set {
 	return kernel.Supported()[0]
 }
 
-// threads is never more than the cores, since a worker without one of its own would only spin.
+// threads returns how many workers to use. That is never more than the cores, since a worker
+// without a core of its own would only spin.
 func (b Backend) threads() int {
 	cores := b.cores
 	if cores == 0 {
@@ -48,7 +49,7 @@ func (b Backend) threads() int {
 	return cores
 }
 
-// Load rearranges the weights for the kernels.
+// Load plans each entry of p, packs the weights into the kernels' layout and returns a runner.
 func (b Backend) Load(ctx context.Context, p *graph.Program, w graph.Weights) (graph.Runner, error) {
 	if err := p.CheckOps(); err != nil {
 		return nil, fmt.Errorf("cpu: %w", err)

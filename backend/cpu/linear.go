@@ -2,7 +2,8 @@ package cpu
 
 import "github.com/erc/erc/backend/cpu/internal/kernel"
 
-// blockRows is how many rows of a product's left side stay in a core's own cache.
+// blockRows returns how many input rows to multiply by w at a time, so that they stay in a core's
+// own cache.
 func blockRows(w *kernel.Weights) int {
 	const (
 		cachedWords = 40 << 10
@@ -18,8 +19,9 @@ type rowsOfNode struct {
 	rows      span
 }
 
-// leftSide returns rows of a node as the left side of a product. For int8, layers that read
-// the same rows one after another quantise them once.
+// leftSide returns some rows of a node's value, ready to be multiplied by weights: quantised if
+// those are int8, and otherwise as they are. The worker keeps the rows that it last quantised, so
+// consecutive layers with the same input quantise it once.
 func (m *machine) leftSide(node int, rows span, weights *kernel.Weights, w *worker) kernel.View {
 	x := rows.of(m.values[node])
 	if !weights.Int8 {
@@ -36,7 +38,8 @@ func (m *machine) leftSide(node int, rows span, weights *kernel.Weights, w *work
 	return w.quantised
 }
 
-// multiply sets the columns of y that some panels make, a block of rows at a time.
+// multiply sets y to x times weights, for the output columns of the given panels only, and applies
+// GELU to them if gelu is set. It works on a cache-sized block of rows at a time.
 func (m *machine) multiply(y, x kernel.View, weights *kernel.Weights, panels span, gelu bool, w *worker) {
 	blocks := divideUp(x.Rows, blockRows(weights))
 	for block := range blocks {
@@ -51,14 +54,15 @@ func (m *machine) multiply(y, x kernel.View, weights *kernel.Weights, panels spa
 	}
 }
 
+// linearRows computes a linear layer for the given rows of y.
 func linearRows(m *machine, s *step, y kernel.View, rows span, w *worker) {
 	weights := s.packed[0]
 	x := m.leftSide(s.Args[0], rows, weights, w)
 	m.multiply(rows.of(y), x, weights, span{end: weights.Panels()}, s.gelu, w)
 }
 
-// multiplyByColumns gives each worker some columns of a product that has too few rows to go
-// round, so that each weight is read once.
+// multiplyByColumns sets y to a node's value times weights, dividing the output columns among the
+// workers so that each weight is read once. It suits a product with too few rows to divide.
 func (m *machine) multiplyByColumns(y kernel.View, node int, weights *kernel.Weights, gelu bool) {
 	// A task's size is the words of the left side times its panels.
 	const (
@@ -77,6 +81,8 @@ func (m *machine) multiplyByColumns(y kernel.View, node int, weights *kernel.Wei
 	})
 }
 
+// matMul sets y to the first argument times the transpose of the second, which is packed on every
+// run because it need not be a parameter.
 func matMul(m *machine, s *step, y kernel.View) {
 	m.rightSide.Pack(m.Set, m.arg(s, 1), nil)
 	m.multiplyByColumns(y, s.Args[0], &m.rightSide, false)

@@ -49,7 +49,8 @@ type loader struct {
 	unpacked map[string][]*step // the steps that need each parameter
 }
 
-// needPacked returns weights that readPacked will fill.
+// needPacked registers a product and returns its weights, which are empty until readPacked fills
+// them. Steps with the same product share them.
 func (l *loader) needPacked(p product) *kernel.Weights {
 	if l.packed[p] == nil {
 		l.packed[p] = &kernel.Weights{Reserve: l.arena.reserve}
@@ -57,9 +58,10 @@ func (l *loader) needPacked(p product) *kernel.Weights {
 	return l.packed[p]
 }
 
-// needUnpacked has readUnpacked set the step's parameter.
+// needUnpacked registers an OpParam step, so that readUnpacked will set its tensor.
 func (l *loader) needUnpacked(s *step) { l.unpacked[s.Name] = append(l.unpacked[s.Name], s) }
 
+// readUnpacked reads the parameters registered by needUnpacked and gives each to its steps.
 func (l *loader) readUnpacked(w graph.Weights, roles map[string]graph.Role) error {
 	for name, steps := range l.unpacked {
 		t, err := l.params[name].ReadStored(w)
@@ -79,7 +81,8 @@ func (l *loader) readUnpacked(w graph.Weights, roles map[string]graph.Role) erro
 	return nil
 }
 
-// readPacked holds a few weights at a time, and packs those on all cores.
+// readPacked reads and packs the weights registered by needPacked. It reads a few at a time to
+// save memory, and packs those in parallel.
 func (l *loader) readPacked(ctx context.Context, set *kernel.Set, w graph.Weights) error {
 	const batchSize = 8
 	for batch := range slices.Chunk(slices.Collect(maps.Keys(l.packed)), batchSize) {

@@ -15,7 +15,8 @@ type direction struct {
 	states    kernel.View     // this half's columns of the result: [rows, hidden]
 }
 
-// biLSTM gives each task one direction of some of the sequences.
+// biLSTM sets y to the states of a bidirectional LSTM. It first multiplies all rows by the input
+// weights, and then gives each task one direction of some of the sequences.
 func biLSTM(m *machine, s *step, y kernel.View) {
 	segments := m.segments(s, 1)
 	hidden := s.Cols / 2
@@ -35,7 +36,8 @@ func biLSTM(m *machine, s *step, y kernel.View) {
 	})
 }
 
-// longestFirst returns the rows of every stride'th sequence from the first.
+// longestFirst returns the row ranges of sequences first, first+stride and so on, sorted with the
+// longest first.
 func longestFirst(segments graph.Segments, first, stride int) []span {
 	var sequences []span
 	for i := first; i < segments.Count(); i += stride {
@@ -45,8 +47,9 @@ func longestFirst(segments graph.Segments, first, stride int) []span {
 	return sequences
 }
 
-// recur reads some sequences in step. They come longest first, so that those still going
-// are the first rows of the state.
+// recur runs one direction of the LSTM over several sequences together, a time step at a time, and
+// fills their rows of d.states. The sequences must come longest first, so that the unfinished ones
+// are always the first rows of the working memory.
 func (m *machine) recur(d direction, sequences []span, w *worker) {
 	hidden := d.states.Cols
 	memory := w.matrix(len(sequences), 6*hidden)
@@ -72,7 +75,9 @@ func (m *machine) recur(d direction, sequences []span, w *worker) {
 	}
 }
 
-// cell updates one cell and its state, with tanh(x) as 2·σ(2x) - 1.
+// cell advances one sequence by an LSTM step: it updates cell and state from the gates'
+// pre-activations, which it overwrites. It computes tanh(x) as 2·σ(2x) - 1, to use the sigmoid
+// kernel.
 func (m *machine) cell(gates, cell, state []float32) {
 	n := len(cell)
 	in, forget, candidate, out := gates[:n], gates[n:2*n], gates[2*n:3*n], gates[3*n:]

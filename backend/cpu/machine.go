@@ -54,7 +54,8 @@ func (m *machine) run(ctx context.Context, p *plan, in graph.Inputs, rows []int)
 	return m.outputs(), nil
 }
 
-// compute runs a node, or adds it to the fused run if it works row by row.
+// compute gives a node its buffer and runs it. A node that works row by row is only queued, for
+// runFused to run with its neighbours.
 func (m *machine) compute(ctx context.Context, node, rows int) error {
 	s := &m.plan.steps[node]
 	if len(m.fused) > 0 && (s.rows == nil || rows != m.values[m.fused[0]].Rows) {
@@ -95,9 +96,9 @@ func (m *machine) endRun() {
 	clear(m.values)
 }
 
-// runFused runs the nodes that are waiting, which in a transformer are all those from one
-// attention to the next. If it can, it gives each core its own rows through all of them, so
-// that no value moves between cores.
+// runFused runs the queued row-by-row nodes, which in a transformer are all those from one
+// attention to the next. Given enough rows, each core takes its own rows through all the nodes, so
+// that no value moves between cores. Otherwise the nodes run one after another.
 func (m *machine) runFused(ctx context.Context) {
 	if len(m.fused) == 0 {
 		return
@@ -122,8 +123,8 @@ func (m *machine) runFused(ctx context.Context) {
 	}
 }
 
-// worthFusing reports whether there are rows enough to pay for every core reading every
-// weight. Few are needed if the weights stay in the cache.
+// worthFusing reports whether there are enough rows to divide among the cores, given that each
+// core must then read all the nodes' weights. Fewer are needed if the weights fit in the cache.
 func (m *machine) worthFusing(nodes []int, rows int) bool {
 	const (
 		cachedWords         = 1 << 20
@@ -157,6 +158,7 @@ func (m *machine) runByRows(ctx context.Context, nodes []int, blocks int) {
 	})
 }
 
+// buffer returns the reusable buffer with this id, resized, or new memory if id is fresh.
 func (m *machine) buffer(id, size int) []float32 {
 	if id == fresh {
 		return make([]float32, size)
@@ -173,6 +175,8 @@ func (m *machine) scratch(i, rows, cols int) kernel.View {
 
 func (m *machine) arg(s *step, place int) kernel.View { return m.values[s.Args[place]] }
 
+// input returns what the caller passed for the step's argument at place, which must be an input
+// node.
 func (m *machine) input(s *step, place int) graph.Input {
 	return m.in[m.plan.steps[s.Args[place]].Name]
 }

@@ -42,7 +42,8 @@ var operations = map[graph.Op]operation{
 	graph.OpL2Norm:    byRow(l2NormRow),
 }
 
-// byRow makes an operation of a function that sets one row y from the same row x of the first argument.
+// byRow returns an operation that calls f for each row. f sets y, a row of the result, from x, the
+// same row of the first argument.
 func byRow(f func(m *machine, s *step, row int, y, x []float32)) operation {
 	return operation{rows: func(m *machine, s *step, y kernel.View, rows span, _ *worker) {
 		for row := rows.start; row < rows.end; row++ {
@@ -53,6 +54,8 @@ func byRow(f func(m *machine, s *step, row int, y, x []float32)) operation {
 
 func addRow(m *machine, s *step, row int, y, x []float32) { m.Add(y, x, m.arg(s, 1).Row(row)) }
 
+// mulRow multiplies x by the second argument's row element by element, or by its one value if it
+// has a single column.
 func mulRow(m *machine, s *step, row int, y, x []float32) {
 	other := m.arg(s, 1).Row(row)
 	if len(other) < len(x) {
@@ -91,6 +94,8 @@ func tanhRow(_ *machine, _ *step, _ int, y, x []float32) {
 	}
 }
 
+// rotaryRow applies the rotary position embedding to one row: in each head, it rotates every pair
+// of columns by the row's position times the pair's frequency.
 func rotaryRow(m *machine, s *step, row int, y, x []float32) {
 	position := float32(m.input(s, 1).(graph.Indices)[row])
 	pairs := len(s.frequencies)
@@ -121,6 +126,8 @@ func l2NormRow(_ *machine, s *step, _ int, y, x []float32) {
 	scale(y, x, float32(1/max(math.Sqrt(squares), s.Scalar)))
 }
 
+// selectRows sets y to the rows of the first argument that the indices name, decoding an int8
+// table as it reads.
 func selectRows(m *machine, s *step, y kernel.View) {
 	indices := m.input(s, 1).(graph.Indices)
 	source := &m.plan.steps[s.Args[0]]
@@ -138,6 +145,8 @@ func join(m *machine, s *step, y kernel.View) {
 	}
 }
 
+// crossEntropy sets y's one value to the weighted sum of the rows' cross-entropy losses. The
+// targets are either class indices or rows of probabilities.
 func crossEntropy(m *machine, s *step, y kernel.View) {
 	logits := m.arg(s, 0)
 	classes, hasClasses := m.input(s, 1).(graph.Indices)
@@ -161,6 +170,8 @@ func crossEntropy(m *machine, s *step, y kernel.View) {
 	y.Data[0] = float32(total)
 }
 
+// sumOrMax sets row i of y to the column-wise sum or maximum of sequence i, or to zeros if that is
+// empty.
 func sumOrMax(m *machine, s *step, y kernel.View) {
 	x, segments := m.arg(s, 0), m.segments(s, 1)
 	m.pool.eachRow(y, func(i int) {
@@ -179,6 +190,7 @@ func sumOrMax(m *machine, s *step, y kernel.View) {
 	})
 }
 
+// segmentSoftmax takes the softmax down each column, separately for each sequence.
 func segmentSoftmax(m *machine, s *step, y kernel.View) {
 	x, segments := m.arg(s, 0), m.segments(s, 1)
 	for i := range segments.Count() {

@@ -39,7 +39,8 @@ func newStep(n graph.Node) step {
 	return s
 }
 
-// newPlan tells the loader which weights the steps need, and in what form.
+// newPlan turns an entry into steps and assigns their buffers. It also tells the loader which
+// weights the steps need, and whether packed or not.
 func newPlan(e *graph.Entry, l *loader) *plan {
 	p := &plan{steps: make([]step, len(e.Nodes)), outputs: e.Outputs}
 	readers := make([]int, len(e.Nodes)) // that need a node's value as it is, and not packed
@@ -99,7 +100,9 @@ func productArgs(n graph.Node) []weightAndBias {
 	}
 }
 
-// assignBuffers reuses a buffer after its last reader.
+// assignBuffers chooses the buffer for each step's result, reusing one of the same width once its
+// last reader has run. A step that can work in place shares its argument's buffer and does
+// nothing.
 func (p *plan) assignBuffers(readers []int) {
 	free := map[int][]int{} // by columns
 	count := 0

@@ -47,7 +47,8 @@ func newPool(threads int) *pool { return &pool{workers: make([]worker, threads)}
 
 func (p *pool) size() int { return len(p.workers) }
 
-// each runs work for every task.
+// each calls work for every task, in parallel, and returns when all are done. The calling
+// goroutine works too, and the others are started when first needed.
 func (p *pool) each(tasks int, work func(task int, w *worker)) {
 	caller := &p.workers[0]
 	if tasks <= 1 || p.size() == 1 {
@@ -75,6 +76,7 @@ func (p *pool) serve(w *worker) {
 	}
 }
 
+// takeTasks claims and runs tasks until none is left, and then adds them to the loop's done count.
 func (l *loop) takeTasks(w *worker) {
 	done := int64(0)
 	for task := l.taken.Add(1); task <= l.tasks; task = l.taken.Add(1) {
@@ -84,7 +86,7 @@ func (l *loop) takeTasks(w *worker) {
 	l.done.Add(done)
 }
 
-// spinUntil lets the program's other goroutines run meanwhile.
+// spinUntil busy-waits until ready returns true, yielding now and then to other goroutines.
 func spinUntil(ready func() bool) {
 	for spins := 1; !ready(); spins++ {
 		if spins%4096 == 0 {
@@ -100,13 +102,13 @@ func (p *pool) stop() {
 	p.started = 0
 }
 
-// lightTasks returns how many tasks are worth starting for a few steps on each value of v.
+// lightTasks returns how many tasks to divide v among when the work on each value is cheap.
 func (p *pool) lightTasks(v kernel.View) int {
 	const valuesPerTask = 32 << 10
 	return min(p.size(), 1+v.Rows*v.Cols/valuesPerTask)
 }
 
-// eachRow runs light work for every row of v.
+// eachRow calls work for every row of v, in parallel if v is large. The work should be cheap.
 func (p *pool) eachRow(v kernel.View, work func(row int)) {
 	tasks := p.lightTasks(v)
 	p.each(tasks, func(task int, _ *worker) {

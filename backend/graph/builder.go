@@ -47,6 +47,8 @@ func (b *Builder) NewParam(name string, fanIn int, shape ...int) Value {
 	return b.param(Param{Name: name, Shape: shape, New: true, Bound: 1 / math.Sqrt(float64(fanIn))})
 }
 
+// param declares p and returns its node. It records an error if the shape is invalid, or differs
+// from an earlier declaration of the name.
 func (b *Builder) param(p Param) Value {
 	if len(p.Shape) == 0 || len(p.Shape) > 2 || slices.Min(p.Shape) < 1 {
 		b.require(false, "parameter %s has shape %v", p.Name, p.Shape)
@@ -91,7 +93,8 @@ func (b *Builder) Program() (*Program, error) {
 	return p, nil
 }
 
-// extract copies the nodes that outputs depend on, and marks them as used.
+// extract returns an entry of just the nodes that outputs depend on, renumbered and with LastUse
+// set. It also marks those nodes in used.
 func (b *Builder) extract(outputs map[string]Value, used []bool) *Entry {
 	needed := make([]bool, len(b.nodes))
 	for _, v := range outputs {

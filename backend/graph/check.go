@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// CheckOps returns an error if p has an unknown operation, or one of those that a backend
-// lacks. A backend calls it in Load.
+// CheckOps returns an error if p uses an operation that is unknown or is listed in lacking. A
+// backend calls it in Load, passing the operations that it does not implement.
 func (p *Program) CheckOps(lacking ...Op) error {
 	for name, e := range p.Entries {
 		for _, n := range e.Nodes {
@@ -91,6 +91,8 @@ func (c *checker) node(n Node) (int, error) {
 	}
 }
 
+// attention checks that an attention node's queries, keys, values, segments and bias agree in
+// their numbers of rows and sequences.
 func (c *checker) attention(n Node) error {
 	queries, keys, values := n.Args[0], n.Args[1], n.Args[2]
 	querySegments, keySegments := n.Args[3], n.Args[4]
@@ -109,6 +111,8 @@ func (c *checker) attention(n Node) error {
 	return paired(c.segments(querySegments), c.segments(keySegments))
 }
 
+// inputRows returns the number of rows that an input has or, for segments, covers. It fails if the
+// input is missing, malformed or not of the kind that n declares.
 func inputRows(n Node, in Input) (int, error) {
 	switch in := in.(type) {
 	case Tensor:
@@ -142,7 +146,7 @@ func (c *checker) have(rows int, nodes ...int) error {
 	return nil
 }
 
-// below checks the range of node's values, if they are indices.
+// below checks that all of a node's indices are in [0, limit). A node that is not indices passes.
 func (c *checker) below(node, limit int) error {
 	name := c.nodes[node].Name
 	indices, _ := c.in[name].(Indices)

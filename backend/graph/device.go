@@ -12,7 +12,7 @@ const CPU = -1
 // GPUBatchTokens is the size of a batch that keeps a GPU busy between kernel launches.
 const GPUBatchTokens = 8192
 
-// ParseDevice returns a CUDA index, or CPU.
+// ParseDevice returns the GPU's index for "cuda" or "cuda:N", and [CPU] for "cpu" or "".
 func ParseDevice(name string) (int, error) {
 	switch name {
 	case "", "cpu":

@@ -41,10 +41,10 @@ func Mix(row []float32) {
 // bit, and lets AVX2 sum a group's products with any unsigned bytes in 16 bits.
 func Quantise(t Tensor) Tensor { return t.As(Int8) }
 
-// encodeInt8 takes care not to undo fine-tuning. Weights that were trained from an int8 model
-// lie close to its grid of values, and rounding them to nearly the same grid would put most
-// back where they started. On a slightly wider grid, the errors of rounding have nothing to do
-// with what was learnt.
+// encodeInt8 rounds a float32 matrix to int8, with slightly larger scales if the smallest would
+// undo fine-tuning. Weights that were trained from an int8 model lie close to its grid of values,
+// and rounding them to nearly the same grid would put most back where they started. On a slightly
+// wider grid, the errors of rounding have nothing to do with what was learnt.
 func encodeInt8(t Tensor) Tensor {
 	finest, meanSquareError := roundToInt8(t, 1)
 	if isChance(meanSquareError, len(t.Data)) {
@@ -68,8 +68,8 @@ func isChance(meanSquareError float64, values int) bool {
 	return math.Abs(meanSquareError-1.0/12) < max(negligible, 4*standardError)
 }
 
-// roundToInt8 multiplies each row's least scale by widening. It also returns the mean square
-// of the errors, in steps.
+// roundToInt8 mixes each row of t and rounds it to int8, with the row's smallest safe scale times
+// widening. It also returns the mean square rounding error, measured in int8 steps.
 func roundToInt8(t Tensor, widening float32) (Tensor, float64) {
 	q := Tensor{Shape: t.Shape, Int8: make([]int8, len(t.Data)), Scales: make([]float32, t.Shape[0])}
 	squareErrors := make([]float64, t.Shape[0])
@@ -93,7 +93,8 @@ func roundToInt8(t Tensor, widening float32) (Tensor, float64) {
 	return q, total / float64(len(t.Data))
 }
 
-// int8Scale returns the scale that keeps every group of a mixed row within its limit.
+// int8Scale returns the scale for a mixed row that keeps each group of four values, once rounded,
+// within the limit that [Quantise] describes.
 func int8Scale(row []float32) float32 {
 	highest := 0x1p-100 // so that a row of zeros has a scale to divide by
 	for eight := range slices.Chunk(row, 8) {
@@ -111,6 +112,7 @@ func int8Scale(row []float32) float32 {
 	return float32(highest / 126) // rounding four values can add 2
 }
 
+// decodeInt8Row sets row to row i of an int8 matrix, scaled back to float32 and unmixed.
 func decodeInt8Row(t Tensor, row []float32, i int) {
 	scale := t.Scales[i]
 	for j, v := range t.Int8[i*len(row):][:len(row)] {

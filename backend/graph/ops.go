@@ -2,8 +2,8 @@ package graph
 
 import "slices"
 
-// apply adds a node whose first argument is the matrix v. ok is the operation's
-// rule for columns, and need states that rule.
+// apply adds the node n, with the matrix v and then args as its arguments. If ok is false, it
+// records an error saying that the operation needs what need describes.
 func (v Value) apply(n Node, ok bool, need string, args ...Value) Value {
 	v.b.require(v.isMatrix(), "%s needs a matrix", n.Op)
 	v.b.require(ok, "%s of %d columns needs %s", n.Op, v.Cols(), need)
@@ -157,6 +157,8 @@ func (v Value) Attention(keys, values Value, a Attention) Value {
 	return v.apply(n, ok, "keys and values as wide, and heads that divide the width", args...)
 }
 
+// bucketsFit reports whether DistanceBias has a column for each head, and Buckets is an odd number
+// of valid indices of its rows.
 func (a Attention) bucketsFit() bool {
 	shape := a.DistanceBias.shape()
 	if len(shape) != 2 || shape[1] != a.Heads || len(a.Buckets)%2 == 0 {

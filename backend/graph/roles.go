@@ -10,7 +10,7 @@ const (
 	Other
 )
 
-// Roles returns, for each parameter, all its roles together.
+// Roles returns the ways in which the program reads each parameter, as a bit set for each name.
 func (p *Program) Roles() map[string]Role {
 	roles := map[string]Role{}
 	for _, e := range p.Entries {

@@ -67,8 +67,8 @@ func (p Param) ReadStored(w Weights) (Tensor, error) {
 	return t, nil
 }
 
-// WithNew returns w with random values for those new parameters of p that it
-// lacks. A parameter's values depend only on its name and the seed.
+// WithNew returns weights that read from w, but draw random values for any parameter of p that is
+// marked New and missing from w. The values depend only on the name and the seed.
 func WithNew(p *Program, w Weights, seed uint64) Weights {
 	return WeightsFunc(func(name string) (Tensor, error) {
 		t, err := w.Tensor(name)
@@ -83,6 +83,7 @@ func WithNew(p *Program, w Weights, seed uint64) Weights {
 	})
 }
 
+// draw returns values for p, uniform within ±p.Bound and determined by the seed and p's name.
 func (p Param) draw(seed uint64) Tensor {
 	name := fnv.New64a()
 	name.Write([]byte(p.Name))

@@ -17,12 +17,13 @@ import (
 // builtWith is the library that `make build` installed, set by the linker.
 var builtWith string
 
-// library returns the first that exists of the places that [Backend.Library] lists.
+// library returns the path of the shared library to load, in the order of preference that
+// [Backend.Library] gives.
 func (b Backend) library() string {
 	return cmp.Or(b.Library, os.Getenv("ONNXRUNTIME"), installedLibrary(), systemLibrary())
 }
 
-// installedLibrary returns the one that scripts/onnxruntime.sh installed, if there is one.
+// installedLibrary returns the path of the library that scripts/onnxruntime.sh installed, or "".
 func installedLibrary() string {
 	patterns := []string{
 		builtWith,
@@ -37,7 +38,7 @@ func installedLibrary() string {
 	return ""
 }
 
-// cacheFolder is the same as in scripts/install.sh.
+// cacheFolder returns erc's cache folder, by the same rules as scripts/install.sh.
 func cacheFolder() string {
 	if dir := os.Getenv("ERC_CACHE"); dir != "" {
 		return dir

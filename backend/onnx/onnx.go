@@ -32,8 +32,9 @@ func (Backend) Name() string { return "onnx" }
 
 const weightsFile = "weights"
 
-// Load hands the weights over through a private temporary folder, which needs room for
-// them, since ONNX Runtime reads large models from files alone.
+// Load converts each entry of p to an ONNX model and opens a session for it. The weights pass
+// through a private temporary folder, which needs room for them, since ONNX Runtime reads large
+// models only from files.
 func (b Backend) Load(ctx context.Context, p *graph.Program, w graph.Weights) (graph.Runner, error) {
 	device, err := graph.ParseDevice(b.Device)
 	if err != nil {
@@ -94,7 +95,8 @@ func (r *runner) load(ctx context.Context, w graph.Weights, device int, options 
 	return ctx.Err()
 }
 
-// writeWeights writes them to the temporary folder. A GPU gets them all in float32.
+// writeWeights writes all the parameters to one file in the temporary folder, and returns where
+// each is. For a GPU they are widened to float32.
 func (r *runner) writeWeights(ctx context.Context, w graph.Weights, device int) (_ map[string]tensorfile.Place, err error) {
 	f, err := os.Create(filepath.Join(r.dir, weightsFile))
 	if err != nil {
@@ -131,6 +133,8 @@ func names(ports []onnxfile.Port) (list []string) {
 	return list
 }
 
+// options loads the library if need be, and returns session options for the device. The caller
+// must destroy them.
 func (b Backend) options(device int) (*ort.SessionOptions, error) {
 	if _, err := b.Version(); err != nil {
 		return nil, err
@@ -166,6 +170,7 @@ func (b Backend) configure(o *ort.SessionOptions, device int) error {
 	return useCUDA(o, device)
 }
 
+// useCUDA makes sessions run on the given GPU, in full float32 precision rather than TF32.
 func useCUDA(o *ort.SessionOptions, device int) (err error) {
 	cuda, err := ort.NewCUDAProviderOptions()
 	if err != nil {

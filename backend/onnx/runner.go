@@ -61,6 +61,7 @@ func (r *runner) Run(ctx context.Context, entry string, in graph.Inputs) (map[st
 // outOfMemorySigns are how ONNX Runtime and the libraries under it say that memory ran out.
 var outOfMemorySigns = []string{"Failed to allocate memory", "bad_alloc", "out of memory", "_ALLOC_FAILED", "_ALLOCATION_FAILED"}
 
+// markOutOfMemory wraps err in [graph.ErrOutOfMemory] if its text says that memory ran out.
 func markOutOfMemory(err error) error {
 	for _, sign := range outOfMemorySigns {
 		if strings.Contains(err.Error(), sign) {
@@ -70,7 +71,8 @@ func markOutOfMemory(err error) error {
 	return err
 }
 
-// run fills the tensors of out.
+// run runs the session on in, and writes the results into the tensors of out, which must already
+// have the right shapes.
 func (s session) run(ctx context.Context, in graph.Inputs, out map[string]graph.Tensor) (err error) {
 	var data []graph.Input // the inputs, and then the outputs
 	for _, port := range s.inputs {
@@ -108,6 +110,7 @@ func newValue(in graph.Input) (ort.Value, error) {
 	return ort.NewTensor(ort.NewShape(int64(len(list))), list)
 }
 
+// runUntilCancelled runs the session once, and stops it early if ctx is cancelled.
 func (s session) runUntilCancelled(ctx context.Context, inputs, outputs []ort.Value) (err error) {
 	options, err := ort.NewRunOptions()
 	if err != nil {

@@ -34,14 +34,15 @@ func ReadEncoder(files fs.FS, layer int) (nn.Encoder, error) {
 	return encoder, nil
 }
 
-// encoderProgram gives each token a vector of length 1.
+// encoderProgram builds the program that encodes each token as a unit vector, so that dot products
+// are cosines.
 func (x *Index) encoderProgram() (*graph.Program, error) {
 	s := nn.Root(new(graph.Builder))
 	s.Entry(entry, map[string]graph.Value{"vectors": x.model.Encode(s, "encoder").L2Norm(1e-12)})
 	return s.Program()
 }
 
-// longest returns how many tokens of a text are read.
+// longest returns the most tokens of a text that are encoded, not counting the special ones.
 func (x *Index) longest() int {
 	if x.model.Type == "modernbert" { // it has 8,192 positions, and attention's cost is quadratic
 		return min(x.model.Longest(), 512-specialTokens)

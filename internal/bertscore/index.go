@@ -57,7 +57,7 @@ func New(ctx context.Context, b erc.Backend, files fs.FS, layer int, texts []str
 	return x, nil
 }
 
-// loadCheckpoint starts the encoder, and keeps its files to save.
+// loadCheckpoint loads the encoder on to the backend, and puts its files in x.Files for saving.
 func (x *Index) loadCheckpoint(ctx context.Context, b erc.Backend, files fs.FS) error {
 	program, err := x.encoderProgram()
 	if err != nil {
@@ -82,6 +82,8 @@ func (x *Index) loadCheckpoint(ctx context.Context, b erc.Backend, files fs.FS) 
 	return err
 }
 
+// encodeCorpus encodes the texts, loads their token vectors as the weights of x.cosines, and adds
+// the corpus's files to x.Files.
 func (x *Index) encodeCorpus(ctx context.Context, b erc.Backend, texts []string) error {
 	if len(texts) == 0 {
 		texts = []string{""} // never a hit, and a matrix needs a row

@@ -9,8 +9,8 @@ import (
 	"github.com/erc/erc/internal/parallel"
 )
 
-// Score calls found with each query's F1 against every text of the corpus, which is valid
-// until found returns. The score is -∞ where either text is empty.
+// Score calls found, for each query, with its F1 against every text of the corpus. The slice is
+// valid only until found returns. The score is -∞ where either text is empty.
 func (x *Index) Score(ctx context.Context, queries []string, found func(query int, f1 []float32)) error {
 	vectors, segments, err := x.encode(ctx, queries)
 	if err != nil {
@@ -53,13 +53,14 @@ type matching struct {
 	precision []float32 // by text, the sum of the query tokens' best cosines
 }
 
-// A key is an integer that sorts as its cosine does, so that a maximum takes no branch.
+// keyOf returns a key: an integer that sorts as the cosine does, so that a maximum takes no branch.
 // The bits of positive floats sort so, and adding 2 makes a cosine positive.
 func keyOf(cosine float32) int32 { return int32(math.Float32bits(cosine + 2)) }
 func cosineOf(key int32) float32 { return math.Float32frombits(uint32(key)) - 2 }
 
-// add takes those rows of cosines that belong to a query. Its special tokens are in rows
-// first and last, either of which may lie outside the matrix.
+// add updates the recall and precision with one query's rows of cosines, which has a row for each
+// query token and a column for each corpus token. Rows first and last are the query's special
+// tokens, and either may lie outside the matrix.
 func (m *matching) add(cosines graph.Tensor, first, last int) {
 	const blockTexts = 256 // whose keys stay in the nearest cache
 	texts := m.tokens.Count()
@@ -90,8 +91,8 @@ func raise(keys []int32, cosines []float32) (best int32) {
 	return best
 }
 
-// f1 returns the score of each text, in the memory of the precisions. queryTokens leaves out
-// the special ones.
+// f1 returns the query's F1 against each text, overwriting m.precision with it. queryTokens is the
+// query's length without its special tokens.
 func (m *matching) f1(queryTokens int) []float32 {
 	scores := m.precision
 	for text := range scores {
@@ -100,6 +101,7 @@ func (m *matching) f1(queryTokens int) []float32 {
 	return scores
 }
 
+// f1Of returns the query's F1 against one text, or -∞ if either is empty or F1 is undefined.
 func (m *matching) f1Of(text, queryTokens int) float32 {
 	noScore := float32(math.Inf(-1))
 	textTokens := m.tokens.Len(text) - specialTokens

@@ -40,7 +40,7 @@ func SumOf(ctx context.Context, files fs.FS, name string) (Sum, error) {
 	return s.Sum, err
 }
 
-// Digest returns a short name for the contents of some files.
+// Digest returns a short hash of the sizes and checksums of the named files, in their order.
 func Digest(ctx context.Context, files fs.FS, names []string) (string, error) {
 	h := sha256.New()
 	for _, name := range names {
@@ -68,7 +68,7 @@ func (s Sum) Verify(ctx context.Context, files fs.FS, name string) error {
 // Content writes the bytes of a file.
 type Content = func(io.Writer) error
 
-// Copy is the content of an existing file.
+// Copy returns a [Content] that copies the named file.
 func Copy(files fs.FS, name string) Content {
 	return func(w io.Writer) error {
 		f, err := files.Open(name)
@@ -82,7 +82,7 @@ func Copy(files fs.FS, name string) Content {
 	}
 }
 
-// JSON is the content of an indented JSON file.
+// JSON returns a [Content] that writes v as indented JSON.
 func JSON(v any) Content {
 	return func(w io.Writer) error {
 		e := json.NewEncoder(w)
@@ -104,7 +104,8 @@ func ReadJSON(files fs.FS, name string, v any) error {
 	return nil
 }
 
-// WriteFile writes a file through to the disk, and leaves none on an error.
+// WriteFile writes a file, syncs it to the disk and returns its size and checksum. If writing
+// fails, it removes the file.
 func WriteFile(ctx context.Context, path string, content Content) (Sum, error) {
 	f, err := os.Create(path)
 	if err != nil {
@@ -119,6 +120,7 @@ func WriteFile(ctx context.Context, path string, content Content) (Sum, error) {
 	return sum, nil
 }
 
+// fill writes content to f, syncs it to the disk, and returns the sum of what it wrote.
 func fill(ctx context.Context, f *os.File, content Content) (Sum, error) {
 	s := summer{ctx: ctx}
 	w := bufio.NewWriter(io.MultiWriter(&s, f))

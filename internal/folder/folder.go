@@ -64,6 +64,7 @@ func Read[Info any](ctx context.Context, files fs.FS) (Info, error) {
 	return stored.Info, err
 }
 
+// verifyAll checks the files against their sums, several at a time.
 func verifyAll(ctx context.Context, files fs.FS, sums map[string]Sum) error {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))

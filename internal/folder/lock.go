@@ -16,7 +16,8 @@ var ErrLocked = errors.New("locked")
 // A Lock keeps other goroutines and processes out. The system frees it if its holder dies.
 type Lock struct{ file *flock.Flock }
 
-// TryLock takes the lock at path, where it makes a file.
+// TryLock locks the file at path, creating it if need be. It does not wait: if someone else has the
+// lock, it returns [ErrLocked].
 func TryLock(path string) (*Lock, error) {
 	for {
 		file := flock.New(path)
@@ -42,6 +43,8 @@ func TryLock(path string) (*Lock, error) {
 	}
 }
 
+// isStillAt reports whether path still names the locked file, which may have been deleted or
+// replaced.
 func isStillAt(file *flock.Flock, path string) (bool, error) {
 	held, err := file.Stat()
 	if err != nil {

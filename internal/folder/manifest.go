@@ -88,6 +88,8 @@ func readManifest(files fs.FS) (manifest, error) {
 	return m, nil
 }
 
+// check returns an error if the manifest does not match its digest, omits trainedOnFile, or lists a
+// name that is not allowed. A manifest of format 1 need not have a digest.
 func (m manifest) check() error {
 	if m.Format >= 2 || m.Digest != "" {
 		digest, err := m.computeDigest()
@@ -109,7 +111,8 @@ func (m manifest) check() error {
 	return nil
 }
 
-// checkName returns an error unless a kind may give this name to one of its files.
+// checkName returns an error unless a model may give this name to one of its own files. It must be
+// a plain file name, and not one of the two that every folder has.
 func checkName(name string) error {
 	plain := name != "." && fs.ValidPath(name) && !strings.ContainsAny(name, `/\`)
 	if !plain || name == manifestFile || name == trainedOnFile {
@@ -131,7 +134,8 @@ func (m manifest) ownFiles() []string {
 	return slices.DeleteFunc(names, func(name string) bool { return name == trainedOnFile })
 }
 
-// name identifies a model by its description and its files' checksums.
+// name returns a short hash of the manifest's text. That identifies the model, since the text has
+// its description and its files' checksums.
 func (m manifest) name() string {
 	return fmt.Sprintf("%.12x", sha256.Sum256(m.text))
 }

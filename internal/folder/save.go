@@ -16,9 +16,10 @@ import (
 // readyDir is where a save in place keeps a finished draft while its files move out.
 const readyDir = workPrefix + "ready"
 
-// Save writes a draft and then moves it into place, so that a failure while writing leaves
-// any old model whole. Saves to one target take turns. Only the owner can read the model,
-// since it may hold training text.
+// Save writes a model folder of files, a manifest that holds info, and the trainedOn fingerprints.
+// It writes a draft and then moves it into place, so that a failure while writing leaves any old
+// model whole. Saves to one target take turns. Only the owner can read the model, since it may hold
+// training text.
 func (t Target) Save(ctx context.Context, info any, trainedOn []uint64, files map[string]Content) (err error) {
 	for name := range files {
 		if err := checkName(name); err != nil {

@@ -12,9 +12,9 @@ func exchange(a, b string) error {
 	return unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE)
 }
 
-// isMountPoint asks Linux to move the folder's own "." up a level, which always fails. The
-// error is EXDEV only if that would cross mounts. Unlike comparing devices, this also finds
-// a folder that is mounted from the same disk, as a container's volume can be.
+// isMountPoint reports whether dir is a mount point. It asks Linux to move the folder's own "." up
+// a level, which always fails, and with EXDEV only if that would cross mounts. Unlike comparing
+// devices, this also finds a folder mounted from the same disk, as a container's volume can be.
 func isMountPoint(dir string) bool {
 	err := unix.Rename(dir+"/.", filepath.Dir(dir)+"/.")
 	return errors.Is(err, unix.EXDEV)

@@ -10,7 +10,7 @@ import (
 
 func exchange(_, _ string) error { return errors.ErrUnsupported }
 
-// isMountPoint relies on Windows showing a mounted volume as an irregular file.
+// isMountPoint reports whether dir is a mounted volume, which Windows shows as an irregular file.
 func isMountPoint(dir string) bool {
 	info, err := os.Lstat(dir)
 	return err == nil && info.Mode()&fs.ModeIrregular != 0

@@ -42,6 +42,8 @@ type destination struct {
 	inPlace bool
 }
 
+// locate resolves the target's path, and decides whether to save in place. It does so for an
+// existing folder that cannot be renamed: a root, a mount point, or one with an unwritable parent.
 func (t Target) locate() (destination, error) {
 	path, err := t.Path()
 	if err != nil {
@@ -55,7 +57,8 @@ func (t Target) locate() (destination, error) {
 	return d, nil
 }
 
-// workPath returns where to keep something of this name during a save.
+// workPath returns the path of a save's working file, such as its lock or draft. That is inside the
+// folder for a save in place, and otherwise beside it.
 func (d destination) workPath(name string) string {
 	if d.inPlace {
 		return filepath.Join(d.path, workPrefix+name)
@@ -76,8 +79,8 @@ func (t Target) CheckpointDir() (string, error) {
 	return d.path + ".checkpoints", nil
 }
 
-// Check returns an error if the target cannot be written, or if saving would destroy
-// anything but a model, or a model without Force.
+// Check returns an error if the target cannot be written, holds anything other than a model, or
+// holds a model and Force is not set.
 func (t Target) Check() error {
 	d, err := t.locate()
 	if err != nil {
@@ -96,7 +99,8 @@ func (d destination) refuse(reason error) error {
 	return fmt.Errorf("%w as %s: %w", ErrDestination, d.Dir, reason)
 }
 
-// checkContents returns an error unless whatever is in the folder may be replaced.
+// checkContents returns an error unless the folder is missing, is empty, or holds only a model and
+// Force is set.
 func (d destination) checkContents() error {
 	if _, err := os.Lstat(d.path); errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -170,7 +174,8 @@ func nearestExisting(path string) string {
 	return path
 }
 
-// checkWritable tries writing in a folder, since its permissions do not tell the whole story.
+// checkWritable returns an error if a folder cannot be made in dir. It makes and removes one, since
+// permissions do not tell the whole story.
 func checkWritable(dir string) error {
 	probe, err := os.MkdirTemp(dir, workPrefix+"probe-")
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {

@@ -81,6 +81,7 @@ func (m BART) Decode(s Scope, in, encoded Sequence) graph.Value {
 	return x
 }
 
+// addPositions adds the position embeddings to in's rows, and then applies layer norm and dropout.
 func (m BART) addPositions(s Scope, in Sequence) graph.Value {
 	table := s.In("embed_positions").Table(FirstPosition+m.Positions, m.Width)
 	x := in.Rows.Add(table.Select(in.Positions))
@@ -118,8 +119,8 @@ func ReadBART(files fs.FS) (BART, error) {
 	return m, nil
 }
 
-// BARTWeights finds parameters in a checkpoint that drops the prefix "model.", or
-// has the shared embedding under another of its names.
+// BARTWeights wraps w so that it also finds parameters in a checkpoint that drops the prefix
+// "model.", or has the shared embedding under another of its names.
 func BARTWeights(w graph.Weights) graph.Weights {
 	return aliased(w, func(name string) (keys []string) {
 		names := []string{name}

@@ -33,6 +33,8 @@ type bertNames struct {
 
 func readBERT(files fs.FS, _ *Config) (architecture, error) { return readBERTSettings(files) }
 
+// readBERTSettings reads the settings that BERT's family shares from config.json, and refuses
+// those that erc does not implement. The result has BERT's own parameter names.
 func readBERTSettings(files fs.FS) (bert, error) {
 	m := bert{Padding: 1, PositionKind: "absolute", Activation: "gelu", Epsilon: 1e-12, Dropout: 0.1, AttentionDropout: 0.1}
 	if err := folder.ReadJSON(files, configFile, &m); err != nil {
@@ -73,8 +75,8 @@ func (m bert) attention(c Config, in tokenInput) graph.Attention {
 	return graph.Attention{Queries: in.segments, Keys: in.segments, Heads: c.Heads, Dropout: m.AttentionDropout}
 }
 
-// stack returns the last layer's states at some rows. A head that reads only the first token
-// thus saves three quarters of that layer.
+// stack runs the embeddings and all the layers, and returns the last layer's states at rows, which
+// may be allRows. A head that reads only the first token thus saves three quarters of that layer.
 func (m bert) stack(s Scope, c Config, in tokenInput, self graph.Attention, rows graph.Value) graph.Value {
 	x := m.embed(s, c, in)
 	for i := range c.Layers {
@@ -99,7 +101,8 @@ func (m bert) embed(s Scope, c Config, in tokenInput) graph.Value {
 	return s.In("LayerNorm").LayerNorm(x, m.Epsilon).Dropout(m.Dropout)
 }
 
-// checkpointWeights also knows the names that old checkpoints have for a layer norm's weights.
+// checkpointWeights wraps w so that it finds a parameter with or without the model's prefix, and
+// under the names gamma and beta that old checkpoints use in a layer norm.
 func (m bert) checkpointWeights(w graph.Weights) graph.Weights {
 	oldNames := strings.NewReplacer("LayerNorm.weight", "LayerNorm.gamma", "LayerNorm.bias", "LayerNorm.beta")
 	prefix := m.names.model + "."

@@ -62,7 +62,7 @@ func register(modelType string, read configReader) { configReaders[modelType] = 
 // Architectures lists the values of model_type that [ReadEncoder] knows.
 func Architectures() []string { return slices.Sorted(maps.Keys(configReaders)) }
 
-// readConfig returns an encoder that still lacks its tokenizer.
+// readConfig reads and checks config.json, and returns an encoder without its tokenizer.
 func readConfig(files fs.FS) (Encoder, error) {
 	var kind struct {
 		Type string `json:"model_type"`
@@ -95,7 +95,8 @@ func readConfig(files fs.FS) (Encoder, error) {
 	return Encoder{Config: c, architecture: a}, nil
 }
 
-// checkCommonSettings refuses the settings that change the numbers of any architecture.
+// checkCommonSettings returns an error if config.json has a setting that erc implements for no
+// architecture, and that would change the results if it were ignored.
 func checkCommonSettings(files fs.FS) error {
 	var settings struct {
 		Decoder      bool                       `json:"is_decoder"`
@@ -119,7 +120,8 @@ func checkCommonSettings(files fs.FS) error {
 	return nil
 }
 
-// unimplemented is the error for a setting that would change the numbers.
+// unimplemented returns the error for a key of config.json whose value erc does not implement. It
+// suggests the implemented value.
 func unimplemented(key string, value, implemented any) error {
 	return fmt.Errorf("config.json sets %s to %#v, which erc does not implement: use a model with %#v", key, value, implemented)
 }

@@ -61,8 +61,8 @@ func (e Encoder) Classify(s Scope, name string, labels int) graph.Value {
 	return e.architecture.classify(s, e.Config, declareTokens(s, name), labels)
 }
 
-// Weights finds the parameters in a checkpoint, whatever task it was saved for,
-// or in a file that erc wrote.
+// Weights wraps w so that it finds the encoder's parameters under the names that they have in a
+// checkpoint, whatever task that was saved for, or in a file that erc wrote.
 func (e Encoder) Weights(w graph.Weights) graph.Weights {
 	return e.architecture.checkpointWeights(w)
 }

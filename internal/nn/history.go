@@ -2,8 +2,9 @@ package nn
 
 import "github.com/erc/erc/backend/graph"
 
-// NewHistory is MPLP's history module, eq. 4 to 7. turns has a row for each earlier turn that
-// an [Earlier] feeds. bias, which is optional, is added to those turns' scores.
+// NewHistory summarises each target's earlier turns with attention and a BiLSTM. It is MPLP's
+// history module, eq. 4 to 7. turns has a row for each earlier turn that an [Earlier] feeds. bias,
+// which is optional, is added to those turns' scores.
 //
 // summary has a row for each target, which is zero if the target has no earlier turn.
 // weights says how much each turn counts in its target's row.
@@ -51,8 +52,9 @@ func (e *Earlier) Feed(in graph.Inputs) {
 	in["history.segments"] = e.segments
 }
 
-// NewHead is MPLP's eq. 16 and 17, before the softmax. A linear layer over h joined with
-// other vectors is the sum of one over each.
+// NewHead returns the logits of a new two-layer classifier over h concatenated with joined. It is
+// MPLP's eq. 16 and 17, before the softmax. It sums a linear layer over each part, which equals
+// one over their concatenation.
 func (s Scope) NewHead(labels int, dropout float64, h graph.Value, joined ...graph.Value) graph.Value {
 	z := s.In("dense").NewLinear(h, h.Cols())
 	for i, v := range joined {

@@ -66,8 +66,8 @@ func (s Scope) layerNorm(x graph.Value, epsilon float64, hasBias bool) graph.Val
 	return x.LayerNorm(weight, s.bias(x.Cols(), hasBias), epsilon)
 }
 
-// NewBiLSTM is a stack that starts at random and keeps x's width, with dropout
-// between its layers.
+// NewBiLSTM applies a stack of randomly initialised bidirectional LSTMs to x, with dropout between
+// the layers. The result is as wide as x.
 func (s Scope) NewBiLSTM(x, segments graph.Value, layers int, dropout float64) graph.Value {
 	width, hidden := x.Cols(), x.Cols()/2
 	direction := func(suffix string) graph.LSTM {

@@ -43,6 +43,8 @@ func (m modernBERT) encode(s Scope, c Config, in tokenInput) graph.Value {
 	return m.norm(s.In("final_norm"), x)
 }
 
+// attend returns one layer's self-attention over x, with rotary positions. The caller adds the
+// residual.
 func (m modernBERT) attend(s Scope, c Config, in tokenInput, layer modernLayer, x graph.Value) graph.Value {
 	q := s.In("Wqkv.query").linear(x, c.Width, m.AttentionBias).Rotary(in.positions, c.Heads, layer.rotaryBase)
 	k := s.In("Wqkv.key").linear(x, c.Width, m.AttentionBias).Rotary(in.positions, c.Heads, layer.rotaryBase)
@@ -51,6 +53,8 @@ func (m modernBERT) attend(s Scope, c Config, in tokenInput, layer modernLayer, 
 	return s.In("Wo").linear(q.Attention(k, v, self), c.Width, m.AttentionBias).Dropout(m.AttentionDropout)
 }
 
+// feedForward returns one layer's gated feed-forward network (GeGLU) over x. The caller adds the
+// residual.
 func (m modernBERT) feedForward(s Scope, c Config, x graph.Value) graph.Value {
 	input := s.In("Wi.input").linear(x, c.Inner, m.FeedForwardBias).GELU()
 	gate := s.In("Wi.gate").linear(x, c.Inner, m.FeedForwardBias)
@@ -72,8 +76,9 @@ func (m modernBERT) classify(s Scope, c Config, in tokenInput, labels int) graph
 	return s.In("classifier").Linear(hidden.Dropout(m.ClassifierDropout), labels)
 }
 
-// checkpointWeights also takes apart the layers that a checkpoint stacks into one matrix,
-// which saves the backends an operation that selects columns.
+// checkpointWeights wraps w so that it finds a parameter with or without the prefix "model.", and
+// splits the stacked matrices Wqkv and Wi into their parts. Splitting them here saves the backends
+// an operation that selects columns.
 func (m modernBERT) checkpointWeights(w graph.Weights) graph.Weights {
 	w = aliased(w, func(name string) []string { return []string{name, "model." + name} })
 	w = unstacked(w, "Wqkv", "query", "key", "value")

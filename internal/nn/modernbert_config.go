@@ -67,6 +67,7 @@ func readModernBERT(files fs.FS, c *Config) (architecture, error) {
 	return m, nil
 }
 
+// check returns an error for impossible sizes, or for settings that erc does not implement.
 func (own modernBERTConfig) check(c Config) error {
 	if err := c.checkSizes(); err != nil {
 		return err
@@ -96,6 +97,8 @@ func (own modernBERTConfig) check(c Config) error {
 	return nil
 }
 
+// layer returns the attention window and the rotary base of layer i. The settings of transformers
+// 5 take precedence over those of transformers 4.
 func (own modernBERTConfig) layer(i int) modernLayer {
 	global := i%own.GlobalEvery == 0
 	if own.LayerTypes != nil {

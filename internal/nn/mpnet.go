@@ -60,6 +60,7 @@ func (m mpnet) classify(s Scope, c Config, in tokenInput, labels int) graph.Valu
 	return robertaHead(s, first, labels, m.Dropout)
 }
 
+// biasedAttention returns BERT's self-attention settings, with MPNet's bias by distance added.
 func (m mpnet) biasedAttention(s Scope, c Config, in tokenInput) graph.Attention {
 	a := m.attention(c, in)
 	a.DistanceBias = s.In("encoder.relative_attention_bias").Table(m.tableRows, c.Heads)
@@ -69,9 +70,9 @@ func (m mpnet) biasedAttention(s Scope, c Config, in tokenInput) graph.Attention
 	return a
 }
 
-// mpnetBucket is T5's scheme. Keys before the query have the first 16 buckets, and keys after
-// it the rest. On each side, distances below 8 have a bucket each, and then each doubling
-// has two.
+// mpnetBucket returns the row of the bias table for a key that comes distance tokens after its
+// query, by T5's scheme. Keys up to the query have the first 16 buckets, and keys after it the
+// rest. On each side, distances below 8 have a bucket each, and then each doubling has two.
 func mpnetBucket(distance int) int32 {
 	const perSide, exact = mpnetBuckets / 2, mpnetBuckets / 4
 	side := 0

@@ -30,7 +30,8 @@ func (m roberta) classify(s Scope, c Config, in tokenInput, labels int) graph.Va
 	return robertaHead(s, first, labels, m.Dropout)
 }
 
-// robertaHead takes the state of each sequence's first token.
+// robertaHead returns the logits of RoBERTa's classification head, given the state of each
+// sequence's first token.
 func robertaHead(s Scope, first graph.Value, labels int, dropout float64) graph.Value {
 	hidden := s.In("classifier.dense").Linear(first.Dropout(dropout), first.Cols()).Tanh()
 	return s.In("classifier.out_proj").Linear(hidden.Dropout(dropout), labels)

@@ -9,7 +9,8 @@ type Sequence struct {
 	Segments  graph.Value
 }
 
-// Tokens declares the inputs that a [Packer] feeds under name.
+// Tokens declares the inputs that a [Packer] feeds under name, and returns them as a sequence
+// whose rows are the ids looked up by embed.
 func (s Scope) Tokens(name string, embed func(Scope, graph.Value) graph.Value) Sequence {
 	return Sequence{
 		Rows:      embed(s, s.Indices(name+".ids")),
@@ -59,6 +60,8 @@ type (
 	feedForwardNames struct{ in, out, norm string }
 )
 
+// attend applies the block's attention sublayer, with queries from x and keys and values from
+// source, and then the residual sum and layer norm. It returns only the rows in b.rows.
 func (b block) attend(n attentionNames, x, source graph.Value, a graph.Attention) graph.Value {
 	q := b.In("%s", n.query).Linear(x, x.Cols())
 	k := b.In("%s", n.key).Linear(source, x.Cols())
@@ -71,6 +74,8 @@ func (b block) attend(n attentionNames, x, source graph.Value, a graph.Attention
 	return b.update(n.out, n.norm, x, mixed)
 }
 
+// feedForward applies the block's feed-forward sublayer to x, and then the residual sum and layer
+// norm.
 func (b block) feedForward(n feedForwardNames, x graph.Value, inner int, dropout float64) graph.Value {
 	hidden := b.In("%s", n.in).Linear(x, inner).GELU().Dropout(dropout)
 	return b.update(n.out, n.norm, x, hidden)

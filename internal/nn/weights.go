@@ -8,7 +8,7 @@ import (
 	"github.com/erc/erc/backend/graph"
 )
 
-// aliased looks for a weight under each of its names in turn.
+// aliased wraps w so that it looks for a weight under each of names(name) in turn.
 func aliased(w graph.Weights, names func(string) []string) graph.Weights {
 	return graph.WeightsFunc(func(name string) (graph.Tensor, error) {
 		for _, key := range names(name) {
@@ -20,9 +20,9 @@ func aliased(w graph.Weights, names func(string) []string) graph.Weights {
 	})
 }
 
-// unstacked serves a checkpoint in which one linear layer has the rows of several parts, one
-// after another. If w lacks LAYER.PART.weight, it gives that part's rows of LAYER.weight,
-// and likewise for the bias.
+// unstacked wraps w so that it can read the parts of a linear layer that a checkpoint stacks into
+// one matrix. If w lacks LAYER.PART.weight, it gives that part's rows of LAYER.weight, and
+// likewise for the bias.
 func unstacked(w graph.Weights, layer string, parts ...string) graph.Weights {
 	return graph.WeightsFunc(func(name string) (graph.Tensor, error) {
 		t, err := w.Tensor(name)

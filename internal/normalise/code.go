@@ -41,8 +41,8 @@ var (
 	code = regexp.MustCompile("(?s)```.*?```|(^|[\\s(])`[^`\n]+`\\B")
 )
 
-// markLogs replaces each run of a program's output. A line that only looks like output
-// counts as that when it is beside another.
+// markLogs replaces each run of lines of program output with one codeMark. A line that a person
+// might also have written counts as output only if a neighbour looks like output too.
 func markLogs(lines []string) []string {
 	if len(lines) == 1 && !strings.Contains(lines[0], ":") {
 		return lines
@@ -68,7 +68,7 @@ func markLogs(lines []string) []string {
 	return marked
 }
 
-// markCode replaces what stands between backticks.
+// markCode replaces each fenced block or inline span of backticked code with codeMark.
 func markCode(text string) string {
 	if !strings.Contains(text, "`") {
 		return text

@@ -24,7 +24,8 @@ var (
 	header          = regexp.MustCompile(`^\*?[\pL-]{1,12}( \pL{1,10})? ?:`)
 )
 
-// dropQuotes leaves out quoted lines, and an earlier mail below the reply.
+// dropQuotes returns the lines without those that are quoted, and without any earlier mail below
+// the reply.
 func dropQuotes(lines []string) []string {
 	var own []string
 	replied := false
@@ -106,6 +107,8 @@ func mailHeaders(lines []string) int {
 	return 0
 }
 
+// isAttribution reports whether line introduces a quoted mail, as "On Monday, Ana wrote:" does.
+// following holds the lines after it.
 func isAttribution(line string, following []string) bool {
 	if !strings.HasSuffix(line, ":") || len(line) > 300 || joinedAfterReply(line) {
 		return false
@@ -116,7 +119,8 @@ func isAttribution(line string, following []string) bool {
 	return wrote.MatchString(line) && (startsQuoted(following) || isDated(line))
 }
 
-// isDated tells a mail program's attribution from a sender's own "At 10:30 you wrote:".
+// isDated reports whether line has a time or an e-mail address, and enough digits for a date. That
+// tells a mail program's attribution from a sender's own "At 10:30 you wrote:".
 func isDated(line string) bool {
 	digits := 0
 	for _, r := range line {
@@ -127,12 +131,15 @@ func isDated(line string) bool {
 	return stamped.MatchString(line) && digits >= 7
 }
 
+// joinedAfterReply reports whether line has an attribution after other text, as happens when a mail
+// loses its line breaks.
 func joinedAfterReply(line string) bool {
 	at := joinedAttribution.FindStringIndex(line)
 	return at != nil && at[0] > 0
 }
 
-// isQuoted tells a quoted line from one that starts with a face, such as >:( or >_<.
+// isQuoted reports whether line starts with the quote marker ">", and not with an emoticon such as
+// >:( or >_<.
 func isQuoted(line string) bool {
 	rest, marked := strings.CutPrefix(strings.TrimSpace(line), ">")
 	if !marked {
@@ -174,7 +181,8 @@ var (
 // signatureLines is the longest signature. Anything longer is taken for more of the message.
 const signatureLines = 15
 
-// dropSignature leaves out the name, titles and slogans at the end. It keeps a postscript.
+// dropSignature returns the lines without the signature at the end, but keeps a postscript. From a
+// message of several lines it also drops blank ones, and footers such as "Sent from my iPhone".
 func dropSignature(lines []string) []string {
 	if len(lines) < 2 {
 		return lines
@@ -198,6 +206,8 @@ func dropSignature(lines []string) []string {
 	return own
 }
 
+// startsSignature reports whether a signature starts at line: it is "--", or a closing such as
+// "Regards" with a person's name on the next line.
 func startsSignature(line, next string) bool {
 	line = strings.TrimSpace(line)
 	if line == "--" {

@@ -29,8 +29,8 @@ func Sample(message string) string {
 	return strings.Join(parts, "\n")
 }
 
-// boundary returns the best place to cut at or soon after offset. The start of a line is
-// best, because that is what marks a quotation or a log.
+// boundary returns the best place to cut at or soon after offset: the start of a line, or else of a
+// word, or else of a character. A line is best, because its start marks a quotation or a log.
 func boundary(message string, offset int) int {
 	if offset == 0 {
 		return 0

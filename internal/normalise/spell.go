@@ -11,7 +11,8 @@ import (
 
 const shoutMark = "^ "
 
-// spell is version 1: an emoji becomes its name, and a word in capitals gets a mark.
+// spell replaces each emoji with its name, and puts shoutMark before each word in capitals. It is
+// the spelling of version 1.
 func spell(text string) string {
 	var b strings.Builder
 	for word := range strings.FieldsSeq(text) {
@@ -35,8 +36,9 @@ func spell(text string) string {
 	return b.String()
 }
 
-// respell is version 2's spelling. A cased vocabulary breaks capitals into meaningless
-// pieces, so shouted words are lowered, with one mark for each run of them.
+// respell names emoji, shortens repeated characters, and lower-cases shouted words, with one
+// shoutMark before each run of them. It is the spelling of version 2. Shouting is lower-cased
+// because a cased vocabulary breaks capitals into meaningless pieces.
 func respell(text string) string {
 	var b speller
 	shouting := false
@@ -65,6 +67,9 @@ type speller struct {
 	emoji int // named so far
 }
 
+// writeWord writes a word without its decorations, and with each emoji as its name, up to maxEmoji
+// in the message. A repeated emoji is named once, and a run of any other character but a digit is
+// cut to maxRepeats.
 func (b *speller) writeWord(word string) {
 	var last rune
 	repeats := 0
@@ -108,6 +113,8 @@ var drawing = &unicode.RangeTable{
 
 func isJoiner(r rune) bool { return r == '\u200c' || r == '\u200d' }
 
+// partOfEmoji reports whether r may belong to an emoji: a symbol, modifier, format character or
+// variation selector, from U+2000 up.
 func partOfEmoji(r rune) bool {
 	return r >= 0x2000 && unicode.In(r, unicode.So, unicode.Sk, unicode.Cf, unicode.Variation_Selector)
 }
@@ -126,7 +133,8 @@ func inCapitals(word string) bool {
 	return strings.IndexFunc(word, unicode.IsUpper) < strings.LastIndexFunc(word, unicode.IsUpper)
 }
 
-// digitOrUncased finds the order numbers, and the Chinese sentences around an acronym.
+// digitOrUncased reports whether r is a digit, or a letter of a script without case. A word with
+// one is not shouting, but something like an order number or Chinese text around an acronym.
 func digitOrUncased(r rune) bool { return unicode.IsDigit(r) || unicode.Is(unicode.Lo, r) }
 
 var shortCode = regexp.MustCompile(`:[a-z0-9_+-]+:`)

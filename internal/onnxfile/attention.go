@@ -6,7 +6,9 @@ import (
 	"github.com/erc/erc/backend/graph"
 )
 
-// attention lowers OpAttention and OpRelativeAttention.
+// attention lowers OpAttention and OpRelativeAttention. It pads the packed sequences to one
+// length, attends with the padding masked, and packs the result again. a holds the node's
+// arguments.
 func (l *lowering) attention(n graph.Node, a []value) value {
 	width := n.Cols / n.Heads
 	queries, keys := l.pad(a[3]), l.pad(a[4])
@@ -43,7 +45,8 @@ func (l *lowering) joinHeads(x value, p padding, heads, width int) value {
 // upTo returns 0, 1, … n-1.
 func (l *lowering) upTo(n int) value { return l.op("Range", l.integer(0), l.integer(n), l.integer(1)) }
 
-// attentionMask is 0 where a query sees a key, and far below any score elsewhere.
+// attentionMask returns what to add to the scores to hide keys: 0 where a query may see a key, and
+// a huge negative number elsewhere.
 func (l *lowering) attentionMask(n graph.Node, keys padding) value {
 	const masked = -1e30
 	var seen value
@@ -62,7 +65,8 @@ func (l *lowering) attentionMask(n graph.Node, keys padding) value {
 // distances returns how far each key comes after each query: [longest, longest].
 func (l *lowering) distances(p padding) value { return l.op("Sub", p.steps, l.unsqueeze(p.steps, 1)) }
 
-// attentionBias arranges the node's last argument so that it can be added to the scores.
+// attentionBias returns bias in a shape that can be added to the scores. bias has a row for each
+// key or, in relative attention, for each bucket of distances.
 func (l *lowering) attentionBias(n graph.Node, bias value, keys padding) value {
 	if n.Op == graph.OpAttention {
 		return l.transpose(l.splitHeads(bias, keys, n.Heads, 1), 0, 1, 3, 2) // [count, heads, 1, longest]
@@ -78,8 +82,9 @@ func (l *lowering) attentionBias(n graph.Node, bias value, keys padding) value {
 	return l.op("Gather", l.op("Transpose", bias), rows, attr("axis", 1)) // [heads, longest, longest]
 }
 
-// rotary sees x as [rows, heads, 2, pairs]. With the angles of the first half negated, the
-// rotation is x·cos + flipped·sin, where flipped has the two halves exchanged.
+// rotary lowers OpRotary, the rotary position embedding. It views x as [rows, heads, 2, pairs].
+// With the angles of the first half negated, the rotation is x·cos + flipped·sin, where flipped
+// has the two halves exchanged.
 func (l *lowering) rotary(n graph.Node, x, positions value) value {
 	frequencies := n.Frequencies()
 	pairs := len(frequencies)

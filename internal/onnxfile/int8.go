@@ -2,7 +2,7 @@ package onnxfile
 
 import "github.com/erc/erc/backend/graph"
 
-// mix is [graph.Mix].
+// mix applies [graph.Mix] to each row of x, by multiplying each block by the Hadamard matrix.
 func (l *lowering) mix(x value, cols int) value {
 	const n = graph.MixBlock
 	if cols%n != 0 {
@@ -18,19 +18,20 @@ func (l *lowering) mix(x value, cols int) value {
 	return l.reshape(mixed, -1, cols)
 }
 
-// widen is [graph.Tensor.Widen].
+// widen converts int8 rows to float32, as [graph.Tensor.Widen] does: it scales and unmixes them.
 func (l *lowering) widen(values, scales value, cols int) value {
 	return l.mix(l.op("Mul", l.cast(values, float32Type), l.unsqueeze(scales, 1)), cols)
 }
 
-// selectInt8 widens only the rows that it selects.
+// selectInt8 lowers OpSelect on an int8 table, widening only the selected rows to float32.
 func (l *lowering) selectInt8(n graph.Node) value {
 	values, scales := l.stored(n.Args[0])
 	indices := l.arg(n.Args[1])
 	return l.widen(l.op("Gather", values, indices), l.op("Gather", scales, indices), n.Cols)
 }
 
-// linearInt8 gives each row of the input its own scale, so that no row depends on another.
+// linearInt8 lowers OpLinear with an int8 weight: it mixes and quantises the input, and multiplies
+// in integers. Each input row has its own scale, so that no row's result depends on another.
 func (l *lowering) linearInt8(n graph.Node) value {
 	x := l.mix(l.arg(n.Args[0]), l.nodes[n.Args[0]].Cols)
 	zero := constant(l, uint8Type, nil, int8(-128)) // the byte 128

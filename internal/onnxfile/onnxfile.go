@@ -101,7 +101,8 @@ type lowering struct {
 	made    map[string]value // by definition, so that equal nodes are one
 }
 
-// define adds a node or an initialiser, unless the graph has an equal one.
+// define adds the node or initialiser that encode makes, under a new name, and returns that name.
+// If the graph already has an identical one, it returns that one's name instead.
 func (l *lowering) define(field protowire.Number, encode func(name string) message) value {
 	key := string(encode(""))
 	if v, ok := l.made[key]; ok {
@@ -113,9 +114,11 @@ func (l *lowering) define(field protowire.Number, encode func(name string) messa
 	return value(name)
 }
 
-// op adds a standard node, whose arguments are values and attributes.
+// op adds a node for a standard ONNX operator and returns its output. Each of args is either a
+// value, which becomes an input, or an attribute.
 func (l *lowering) op(op string, args ...any) value { return l.opIn("", op, args...) }
 
+// opIn is like op, for an operator of the given domain.
 func (l *lowering) opIn(domain, op string, args ...any) value {
 	var inputs []string
 	var attributes []attribute
@@ -151,8 +154,8 @@ func (l *lowering) encoding(node int) graph.Encoding {
 	return graph.Float32
 }
 
-// stored declares a parameter as the file has it: the scales of its rows, if its encoding has
-// those, and then its values.
+// stored declares a parameter in its stored encoding, and returns its values and its rows' scales.
+// scales is empty if the encoding has none; otherwise the file has them before the values.
 func (l *lowering) stored(node int) (values, scales value) {
 	name := l.nodes[node].Name
 	shape := l.shapes[name]
@@ -175,7 +178,8 @@ func (l *lowering) external(e graph.Encoding, shape []int, offset int64) value {
 	})
 }
 
-// arg returns a node's value, with a parameter in float32.
+// arg returns the ONNX value of a node. A parameter is declared on first use, and widened to
+// float32 if it is stored otherwise.
 func (l *lowering) arg(node int) value {
 	if l.nodes[node].Op != graph.OpParam {
 		return l.values[node]

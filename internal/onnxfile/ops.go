@@ -2,7 +2,8 @@ package onnxfile
 
 import "github.com/erc/erc/backend/graph"
 
-// node returns an empty value for an operation that it does not know.
+// node adds the ONNX nodes that compute n and returns their result, or "" for an unknown
+// operation.
 func (l *lowering) node(n graph.Node) value {
 	switch {
 	case n.Op == graph.OpSelect && l.encoding(n.Args[0]) == graph.Int8:
@@ -56,6 +57,8 @@ func (l *lowering) node(n graph.Node) value {
 	return ""
 }
 
+// crossEntropy lowers OpCrossEntropy. If classes is set, targets are class indices; otherwise they
+// are rows of probabilities.
 func (l *lowering) crossEntropy(logits, targets, weights value, classes bool) value {
 	logs := l.op("LogSoftmax", logits)
 	if classes {

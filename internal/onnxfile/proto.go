@@ -56,6 +56,8 @@ const (
 	microsoft = "com.microsoft"
 )
 
+// modelProto encodes a model around graph, importing the standard operator set, and Microsoft's if
+// domains has it.
 func modelProto(name string, graph message, domains map[string]bool) message {
 	const irVersionField, producerField, graphField, opsetField = 1, 2, 7, 8
 	m := message{}.integer(irVersionField, irVersion)
@@ -94,6 +96,7 @@ func nodeProto(domain, op, output string, inputs []string, attributes []attribut
 // An attribute is an encoded setting of a node.
 type attribute []byte
 
+// attr encodes an attribute whose value is a float64, an int, a string or an []int.
 func attr(name string, value any) attribute {
 	const nameField, floatField, intField, stringField, intsField, typeField = 1, 2, 3, 4, 8, 20
 	const floatType, intType, stringType, intsType = 1, 2, 3, 7
@@ -130,6 +133,7 @@ func inline[T float32 | int8 | int64](tensor message, values ...T) message {
 	return tensor.bytes(rawDataField, tensorfile.Bytes(values))
 }
 
+// external completes a tensor with a reference to its values: length bytes at offset in file.
 func external(tensor message, file string, offset, length int64) message {
 	const keyField, valueField = 1, 2
 	entry := func(key string, value any) message {
@@ -142,7 +146,8 @@ func external(tensor message, file string, offset, length int64) message {
 	return tensor.integer(dataLocationField, inAnotherFile)
 }
 
-// portProto leaves the number of rows open.
+// portProto encodes the name, type and shape of an input or an output, with a variable number of
+// rows.
 func portProto(p Port) message {
 	const dimField, dimValueField, dimNameField = 1, 1, 2
 	kind := int64(int32Type)

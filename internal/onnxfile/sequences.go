@@ -16,6 +16,8 @@ type padding struct {
 	owner, place value // [rows]: each row's sequence, and its place in that
 }
 
+// pad returns the indices and the mask that map between the packed rows of segments and a grid in
+// which every sequence is padded to the longest.
 func (l *lowering) pad(segments value) (p padding) {
 	offsets := l.cast(segments, int64Type)
 	starts := l.op("Slice", offsets, l.list(0), l.list(-1))
@@ -62,12 +64,15 @@ func (l *lowering) biLSTM(n graph.Node, a []value) value {
 	return l.op("Gather", grid, withoutAddedRow)
 }
 
-// reorderGates goes from PyTorch's order i, f, g, o to ONNX's i, o, f, g: [1, 4·hidden, cols].
+// reorderGates returns an LSTM weight or bias as [1, 4·hidden, cols], with its gates moved from
+// PyTorch's order i, f, g, o to ONNX's i, o, f, g.
 func (l *lowering) reorderGates(w value, hidden, cols int) value {
 	gates := l.op("Gather", l.reshape(w, 4, -1), l.list(0, 3, 1, 2))
 	return l.reshape(gates, 1, 4*hidden, cols)
 }
 
+// bySegment lowers OpSegmentSum, OpSegmentMax and OpSegmentSoftmax, by scattering each row of x
+// into its sequence's row with a sum or a maximum.
 func (l *lowering) bySegment(n graph.Node, x value, p padding) value {
 	// ScatterND would be shorter, but ONNX Runtime's threads race on its repeated rows.
 	reduce := func(how string, start float64, x value) value {

@@ -40,6 +40,7 @@ func Checkpoint(files fs.FS) ([]string, error) {
 	return nil, fmt.Errorf("no weights: a checkpoint needs model.safetensors or pytorch_model.bin, whole or sharded: %w", fs.ErrNotExist)
 }
 
+// shards returns the names of the files that an index lists, sorted and without repeats.
 func shards(files fs.FS, indexFile string) ([]string, error) {
 	var index struct {
 		ShardOf map[string]string `json:"weight_map"` // by a tensor's name

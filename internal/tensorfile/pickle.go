@@ -77,6 +77,8 @@ func (g *pickleGuard) Read(p []byte) (int, error) {
 	return g.file.Read(p)
 }
 
+// ReadByte returns the next byte, and checks it as an opcode unless it is part of the last opcode's
+// argument.
 func (g *pickleGuard) ReadByte() (byte, error) {
 	var buffer [1]byte
 	if _, err := io.ReadFull(g, buffer[:]); err != nil {
@@ -96,6 +98,8 @@ func (g *pickleGuard) ReadByte() (byte, error) {
 	return b, g.err
 }
 
+// checkOpcode refuses an unknown opcode or an overlong string, and notes what argument follows so
+// that ReadByte does not take it for an opcode.
 func (g *pickleGuard) checkOpcode(opcode byte) error {
 	next, known := opcodes[opcode]
 	if !known {
@@ -113,7 +117,8 @@ func (g *pickleGuard) checkOpcode(opcode byte) error {
 	return nil
 }
 
-// checkStringLength looks at the next four bytes, and leaves them to be read.
+// checkStringLength returns an error if the next four bytes give a length above maxPickleString. It
+// leaves them to be read.
 func (g *pickleGuard) checkStringLength() error {
 	position, err := g.file.Seek(0, io.SeekCurrent)
 	if err != nil {

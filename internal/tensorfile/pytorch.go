@@ -41,6 +41,7 @@ var storageTypes = map[string]storageType{
 // bytes returns the size of so many values.
 func (t storageType) bytes(values int64) int64 { return values * int64(valueBytes[string(t)]) }
 
+// indexPyTorch reads the state dict of a PyTorch file, and returns where each tensor lies, by name.
 func indexPyTorch(file *io.SectionReader) (entries map[string]entry, err error) {
 	// The type assertions in this file, and some in the pickle library, panic on a pickle
 	// of the wrong form.
@@ -64,6 +65,8 @@ func indexPyTorch(file *io.SectionReader) (entries map[string]entry, err error) 
 	return entries, nil
 }
 
+// entry converts the view to an entry, whose data runs from the view's offset to the end of its
+// storage.
 func (v view) entry() (entry, error) {
 	if len(v.strides) != len(v.shape) {
 		return entry{}, errors.New("a tensor's strides do not match its shape")
@@ -155,7 +158,8 @@ func readLegacy(file *io.SectionReader) (any, error) {
 	return dict, nil
 }
 
-// locate reads the number of a storage's values, notes where they lie, and skips them.
+// locate sets s.data to the storage at the file's current position, and seeks past it. There a
+// storage is a count followed by that many values.
 func (s *storage) locate(file *io.SectionReader) error {
 	var count int64
 	if err := binary.Read(file, binary.LittleEndian, &count); err != nil {
@@ -188,6 +192,8 @@ func (named storages) unpickle(file *io.SectionReader) (any, error) {
 	return u.Load()
 }
 
+// findClass returns the stand-in for a Python class or function that a pickle names. It refuses all
+// but the storage types and the two functions that rebuild tensors.
 func findClass(module, name string) (any, error) {
 	if dtype, ok := storageTypes[name]; ok && module == "torch" {
 		return dtype, nil
@@ -208,6 +214,7 @@ type callable func(args []any) any
 
 func (c callable) Call(args ...any) (any, error) { return c(args), nil }
 
+// rebuildTensor stands in for torch's _rebuild_tensor_v2, and records its arguments as a view.
 func rebuildTensor(args []any) any {
 	return view{storage: args[0].(*storage), offset: args[1].(int), shape: ints(args[2]), strides: ints(args[3])}
 }

@@ -23,6 +23,8 @@ const (
 	maxHeader   = 100 << 20 // the format's own limit
 )
 
+// indexSafetensors reads the header of a safetensors file, and returns where each tensor lies, by
+// name.
 func indexSafetensors(file *io.SectionReader) (map[string]entry, error) {
 	var length int64
 	if err := binary.Read(file, binary.LittleEndian, &length); err != nil {

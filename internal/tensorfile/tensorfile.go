@@ -33,6 +33,8 @@ func Open(files fs.FS, names ...string) (*Set, error) {
 	return s, nil
 }
 
+// add opens a file and adds its tensors to the set, without reading their values. The file stays
+// open until [Set.Close], even after an error.
 func (s *Set) add(files fs.FS, name string) error {
 	f, err := files.Open(name)
 	if err != nil {
@@ -71,7 +73,8 @@ func damaged(file string, cause error) error {
 	return fmt.Errorf("%s is damaged or holds no weights (%w): delete it and get it again", file, cause)
 }
 
-// randomAccess reads a file into memory only if it cannot be read at an offset.
+// randomAccess returns a reader for any offset of f. It reads the file into memory only if f is not
+// an [io.ReaderAt].
 func randomAccess(f fs.File) (*io.SectionReader, error) {
 	info, err := f.Stat()
 	if err != nil {
@@ -98,8 +101,8 @@ func within(r *io.SectionReader, offset, size int64) (*io.SectionReader, error) 
 // Names lists the tensors in sorted order.
 func (s *Set) Names() []string { return slices.Sorted(maps.Keys(s.entries)) }
 
-// Encoding says how [Set.Tensor] gives a tensor: in int8 if a [Plan] stored it so, and
-// otherwise in float32.
+// Encoding returns the encoding in which [Set.Tensor] gives a tensor: int8 if a [Plan] stored it
+// so, and otherwise float32.
 func (s *Set) Encoding(name string) graph.Encoding {
 	hasScales := s.entries[name+scaleSuffix].dtype == scaleDType
 	if hasScales && s.entries[name].dtype == graph.Int8.Traits().DType {
@@ -130,7 +133,7 @@ func (s *Set) Tensor(name string) (graph.Tensor, error) {
 	return graph.Tensor{Shape: e.shape, Data: data}, nil
 }
 
-// Fresh implements [graph.FreshWeights].
+// Fresh implements [graph.FreshWeights]: each call of [Set.Tensor] returns newly allocated values.
 func (s *Set) Fresh() {}
 
 func (s *Set) int8Tensor(name string, e entry) (graph.Tensor, error) {

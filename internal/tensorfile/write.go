@@ -33,7 +33,8 @@ type Place struct {
 	Encoding graph.Encoding // if it has scales, they come before the values
 }
 
-// PlanFile lays out the listed tensors. One that encodings does not name is in float32.
+// PlanFile works out the header of a safetensors file of params, and the place of each tensor in
+// it. A tensor that encodings does not name is in float32.
 func PlanFile(params []graph.Param, encodings map[string]graph.Encoding) Plan {
 	placements := map[string]placement{}
 	var end int64 // of the data so far
@@ -62,6 +63,8 @@ func PlanFile(params []graph.Param, encodings map[string]graph.Encoding) Plan {
 	return Plan{Places: places, params: params, header: header}
 }
 
+// encodeHeader returns the start of a safetensors file: the header's length, and then its padded
+// JSON.
 func encodeHeader(placements map[string]placement) []byte {
 	text, _ := json.Marshal(placements) // strings and integers cannot fail
 	const alignment = 8                 // of the data that follows
@@ -72,8 +75,8 @@ func encodeHeader(placements map[string]placement) []byte {
 	return append(length, text...)
 }
 
-// Write holds one tensor in memory at a time. A value that is not finite could not be
-// read back, so it fails with [graph.ErrNotFinite].
+// Write writes the planned file to w, reading and encoding one tensor at a time. It fails with
+// [graph.ErrNotFinite] for a value that is not finite, which could not be read back.
 func (plan Plan) Write(w io.Writer, from graph.Weights) error {
 	if _, err := w.Write(plan.header); err != nil {
 		return err

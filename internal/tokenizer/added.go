@@ -28,6 +28,8 @@ type addedTokens struct {
 	firstBytes [256]bool // spares a look in the trie at most places
 }
 
+// buildAddedTokens returns two matchers: one for the tokens that are looked for in raw text, and
+// one for those that are looked for in normalised text.
 func buildAddedTokens(tokens []addedToken, normalise normaliser) (raw, normalised addedTokens, err error) {
 	var before, after []addedToken
 	for _, token := range tokens {
@@ -47,6 +49,8 @@ func buildAddedTokens(tokens []addedToken, normalise normaliser) (raw, normalise
 	return newAddedTokens(before), newAddedTokens(after), nil
 }
 
+// newAddedTokens returns a matcher for the tokens. If all are special it returns the zero value,
+// because special tokens in text are left as text.
 func newAddedTokens(tokens []addedToken) addedTokens {
 	if !slices.ContainsFunc(tokens, isOrdinary) {
 		return addedTokens{}
@@ -65,8 +69,9 @@ func newAddedTokens(tokens []addedToken) addedTokens {
 	return a
 }
 
-// split reports, in order, the added tokens of a text and the parts between them. Of
-// tokens that overlap, the leftmost wins, and then the longest.
+// split cuts text at its added tokens, calling onToken for each and onText for the parts between
+// them, in order. Special tokens are left as text. Of tokens that overlap, the leftmost wins, and
+// then the longest.
 func (a *addedTokens) split(text string, onText func(string), onToken func(int32)) {
 	reported := 0 // bytes of text
 	for at := 0; a.contents != nil && at < len(text); {

@@ -73,7 +73,8 @@ var (
 	}
 )
 
-// inCategory looks up a character outside ASCII as Unicode 8 would.
+// inCategory reports whether r is in any of the categories, as Unicode 8 defines them. It is always
+// false for ASCII.
 func inCategory(r rune, categories ...*unicode.RangeTable) bool {
 	if r < utf8.RuneSelf {
 		return false
@@ -84,6 +85,8 @@ func inCategory(r rune, categories ...*unicode.RangeTable) bool {
 	return unicode.In(r, categories...) && unicode.Is(categorised, r)
 }
 
+// isControl reports whether BERT's cleaning drops r: a control, format or private-use character, or
+// U+FFFD. Tabs, line feeds and carriage returns count as white space instead.
 func isControl(r rune) bool {
 	if r < utf8.RuneSelf {
 		return unicode.IsControl(r) && r != '\t' && r != '\n' && r != '\r'
@@ -91,6 +94,8 @@ func isControl(r rune) bool {
 	return r == utf8.RuneError || inCategory(r, unicode.Cc, unicode.Cf, unicode.Co)
 }
 
+// isPunctuation reports whether BERT takes r for punctuation, which includes ASCII symbols such as
+// $.
 func isPunctuation(r rune) bool {
 	if r < utf8.RuneSelf {
 		return unicode.IsPunct(r) || unicode.IsSymbol(r)

@@ -61,6 +61,8 @@ type merge struct {
 	id   int32
 }
 
+// newMergeTable indexes the rules by the ids of the two tokens that each joins. A rule's rank is
+// its place in the list.
 func newMergeTable(tokens vocabulary, rules []mergeRule) (mergeTable, error) {
 	table := make(mergeTable, len(rules))
 	for rank, rule := range rules {
@@ -101,6 +103,7 @@ func occursInUTF8(b byte) bool { return b != 0xC0 && b != 0xC1 && b < 0xF5 }
 
 func (m *byteBPE) unknown() int32 { return -1 }
 
+// size returns one more than the highest id that a byte or a merge can give.
 func (m *byteBPE) size() int {
 	highest := slices.Max(m.byteIDs[:])
 	for _, rule := range m.merges {
@@ -180,6 +183,7 @@ func (m *merger) rule(place int) (merge, bool) {
 	return rule, ok
 }
 
+// offer queues the merge, if there is one, of the symbol at a place with the next.
 func (m *merger) offer(place int) {
 	if rule, ok := m.rule(place); ok {
 		m.queue = append(m.queue, candidate{rank: rule.rank, place: place})
@@ -191,7 +195,8 @@ func (m *merger) Len() int      { return len(m.queue) }
 func (m *merger) Swap(i, j int) { m.queue[i], m.queue[j] = m.queue[j], m.queue[i] }
 func (m *merger) Push(c any)    { m.queue = append(m.queue, c.(candidate)) }
 
-// Pop returns nothing, which saves an allocation: merge has already read the candidate.
+// Pop drops the last candidate. It returns nil to save an allocation: merge has already read the
+// candidate.
 func (m *merger) Pop() any {
 	m.queue = m.queue[:len(m.queue)-1]
 	return nil

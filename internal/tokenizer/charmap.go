@@ -26,7 +26,8 @@ var errCharMap = errors.New("its precompiled_charsmap is damaged")
 // node all lie in one block.
 const blockUnits = 256
 
-// newCharMap reads the trie's size in bytes, the trie, and then the replacements.
+// newCharMap parses and checks a precompiled_charsmap, which holds the trie's size in bytes, the
+// trie, and then the replacements.
 func newCharMap(data []byte) (*charMap, error) {
 	if len(data) < 4 {
 		return nil, errCharMap
@@ -71,9 +72,9 @@ func (m *charMap) lookup(text string) (string, bool) {
 // longestCluster is the most bytes that Hugging Face looks up at once.
 const longestCluster = 5
 
-// normalise follows Hugging Face where it differs from SentencePiece: a short grapheme
-// cluster is replaced whole as soon as its start is in the table, and any other is
-// looked up a character at a time.
+// normalise returns text with the table's replacements applied. It follows Hugging Face where that
+// differs from SentencePiece: a short grapheme cluster is replaced whole as soon as its start is in
+// the table, and any other is looked up a character at a time.
 func (m *charMap) normalise(text string) string {
 	var out strings.Builder
 	out.Grow(len(text))
@@ -98,6 +99,7 @@ func (m *charMap) normalise(text string) string {
 	return out.String()
 }
 
+// firstCluster returns the first grapheme cluster of text.
 func firstCluster(text string) string {
 	// Of two ASCII characters, only CR and LF join. This spares most text the full rules.
 	if len(text) > 1 && text[0] < utf8.RuneSelf && text[1] < utf8.RuneSelf && text[0] != '\r' {

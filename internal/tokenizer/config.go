@@ -41,6 +41,7 @@ func readConfig(files fs.FS) (config, error) {
 	return c, nil
 }
 
+// readOptional decodes a JSON file into v. A missing file is no error, and leaves v as it is.
 func readOptional(files fs.FS, name string, v any) error {
 	err := folder.ReadJSON(files, name, v)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -74,6 +75,7 @@ func (l layout) checkConfig(files fs.FS, d *description) error {
 	return nil
 }
 
+// checkAddedTokens returns an error if the config adds an ordinary token that d lacks.
 func (c config) checkAddedTokens(d *description) error {
 	described := map[string]bool{}
 	for _, token := range d.AddedTokens {
@@ -88,7 +90,8 @@ func (c config) checkAddedTokens(d *description) error {
 	return nil
 }
 
-// checkOlderLayout refuses the settings that erc takes only from tokenizer.json.
+// checkOlderLayout returns an error if a folder without tokenizer.json has a setting that erc reads
+// only from that file, or does not implement.
 func (c config) checkOlderLayout(files fs.FS, d *description) error {
 	switch {
 	case c.AddPrefixSpace && d.Model.Type == "BPE":

@@ -87,7 +87,8 @@ func parseDescription(data []byte) (*description, error) {
 
 func damaged(cause error) error { return fmt.Errorf("%s is damaged: %w", jsonFile, cause) }
 
-// kind is the model's type, or what its fields show the type to be.
+// kind returns the model's type, inferring it from the other fields if the file names none. It
+// returns "" if they do not tell.
 func (s *modelSettings) kind() string {
 	switch {
 	case s.Type != "":

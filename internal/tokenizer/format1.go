@@ -94,7 +94,8 @@ func (d *description) misreadInFormat1() bool {
 	return false
 }
 
-// asReadInFormat1 returns the file with only what format 1 read of it.
+// asReadInFormat1 rewrites tokenizer.json to hold only the settings that format 1 obeyed. d is the
+// parsed form of data.
 func asReadInFormat1(data []byte, d *description) ([]byte, error) {
 	var original struct {
 		Normaliser json.RawMessage            `json:"normalizer"`

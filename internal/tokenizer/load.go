@@ -45,6 +45,7 @@ const (
 	configFile = "tokenizer_config.json"
 )
 
+// findLayout returns the first layout whose identifying file is in the folder.
 func findLayout(files fs.FS) (layout, error) {
 	for _, l := range layouts {
 		_, err := fs.Stat(files, l.files[0])
@@ -93,6 +94,8 @@ func (l layout) load(files fs.FS) (*Tokenizer, error) {
 	return d.build()
 }
 
+// readJSON reads tokenizer.json. For a model folder of format 1 it drops the settings that the
+// format ignored, so that the ids are those on which the model was trained.
 func readJSON(files fs.FS) (*description, error) {
 	data, err := fs.ReadFile(files, jsonFile)
 	if err != nil {

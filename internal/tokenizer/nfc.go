@@ -74,6 +74,8 @@ func composeNFC(text string) string {
 
 const firstCombining = 0x300 // no lower character composes with the one before it
 
+// composePair returns the single character that NFC makes of first and second, if Unicode 9 has
+// one.
 func composePair(first, second rune) (rune, bool) {
 	if second < firstCombining || !unicode.Is(unicode9, first) || !unicode.Is(unicode9, second) {
 		return 0, false

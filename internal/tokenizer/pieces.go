@@ -54,6 +54,7 @@ func (s *scanner) skipSpace() {
 	s.rest = s.rest[n:]
 }
 
+// accept skips white space, and then consumes c if it comes next.
 func (s *scanner) accept(c byte) bool {
 	s.skipSpace()
 	if len(s.rest) == 0 || s.rest[0] != c {
@@ -78,6 +79,8 @@ func (s *scanner) piece() (piece, bool) {
 	return piece{text: text, score: score}, true
 }
 
+// text reads a JSON string and returns its contents. They share the input's memory unless the
+// string has escapes.
 func (s *scanner) text() ([]byte, bool) {
 	s.skipSpace()
 	if len(s.rest) == 0 || s.rest[0] != '"' {
@@ -103,9 +106,9 @@ func (s *scanner) text() ([]byte, bool) {
 	return nil, false
 }
 
-// number rounds as Hugging Face's JSON reader does: the digits become a float, which is
-// then scaled by a power of ten. That can miss the nearest float by one bit, and the bit
-// decides between spellings such as "oo o" and "o oo".
+// number reads a JSON number, rounding as Hugging Face's JSON reader does: the digits become a
+// float, which is then scaled by a power of ten. That can miss the nearest float by one bit, and
+// the bit decides between spellings such as "oo o" and "o oo".
 func (s *scanner) number() (float64, bool) {
 	sign := 1.0
 	if s.accept('-') {

@@ -49,7 +49,8 @@ func (s *preTokenizerSettings) build() (preTokenizer, error) {
 	}
 }
 
-// endsInByteLevel reports whether the vocabulary is written in bytes.
+// endsInByteLevel reports whether the last pre-tokenizer is ByteLevel, in which case the vocabulary
+// is written in bytes.
 func (s *preTokenizerSettings) endsInByteLevel() bool {
 	if s == nil {
 		return false
@@ -68,6 +69,8 @@ func splitAtSpaces(text string, onWord func(string)) {
 	}
 }
 
+// buildSequence chains the steps, so that each cuts up the words of the one before. The chain is
+// built from the last step backwards.
 func (s *preTokenizerSettings) buildSequence() (preTokenizer, error) {
 	all := keepWhole
 	for i, settings := range slices.Backward(s.Steps) {
@@ -123,6 +126,7 @@ func (s *preTokenizerSettings) buildMetaspace() (preTokenizer, error) {
 	return m.cut, nil
 }
 
+// cut replaces each space with the mark and, if m.split is set, starts a word at each mark.
 func (m metaspace) cut(text string, onWord func(string)) {
 	text = strings.ReplaceAll(text, " ", m.mark)
 	if m.markFirst && !strings.HasPrefix(text, m.mark) {

@@ -57,7 +57,8 @@ func (d *description) frame(m model) (start, end int32, err error) {
 	return int32(ids[0]), int32(ids[1]), nil
 }
 
-// usualFrame serves a file with no template, to which transformers would add these tokens.
+// usualFrame returns the ids of the default start and end tokens for a kind of model. They are what
+// transformers adds when the file has no template.
 func usualFrame(kind string, find func(token string) (int32, bool)) ([]int, error) {
 	tokens := []string{"<s>", "</s>"}
 	if kind == "WordPiece" {
@@ -105,6 +106,8 @@ func (s *templateSettings) specialIDs() ([]int, error) {
 	}
 }
 
+// templateIDs returns the start and end ids of a TemplateProcessing template. It refuses any
+// template other than one special token, the text, and one special token.
 func (s *templateSettings) templateIDs() ([]int, error) {
 	if len(s.Single) != 3 {
 		return nil, errTemplate

@@ -39,8 +39,8 @@ type model interface {
 	size() int
 }
 
-// Encode adds no special token and finds none: a typed "<mask>" is plain text. A
-// run of invalid UTF-8 reads as one U+FFFD.
+// Encode returns the token ids of text. It adds no special token and finds none: a typed "<mask>"
+// is plain text. A run of invalid UTF-8 reads as one U+FFFD.
 func (t *Tokenizer) Encode(text string) []int32 {
 	text = strings.ToValidUTF8(text, "\uFFFD")
 	ids := make([]int32, 0, len(text)/3+1)
@@ -54,7 +54,8 @@ func (t *Tokenizer) Encode(text string) []int32 {
 	return ids
 }
 
-// Words encodes text as it stands in the middle of a sentence.
+// Words encodes text as it would stand in the middle of a sentence: trimmed, and with one space
+// before it.
 func (t *Tokenizer) Words(text string) []int32 {
 	text = strings.TrimSpace(text)
 	if text == "" {
@@ -72,7 +73,7 @@ func (t *Tokenizer) Fit(vocabulary int) error {
 	return nil
 }
 
-// notImplemented refuses a setting that would change the ids.
+// notImplemented returns the error for a setting that erc lacks and that would change the ids.
 func notImplemented(format string, args ...any) error {
 	return fmt.Errorf("erc does not implement %s", fmt.Sprintf(format, args...))
 }

@@ -21,13 +21,14 @@ const (
 	noValue int32 = -1
 )
 
-// newTrie has room for keys with this many characters in all.
+// newTrie returns an empty trie with room for keys of this many characters in all. It cannot grow.
 func newTrie(chars int) *trie {
 	const spare = 2 // place 0 is never used, and a search must end at a free place
 	return &trie{nodes: make([]trieNode, chars+chars/4+spare)}
 }
 
-// child returns the node below parent. If there is none, it returns the free place for it.
+// child returns the node that char leads to from parent. If there is none, it returns the free
+// place where that node would go.
 func (t *trie) child(parent int32, char rune) (node int32, found bool) {
 	const multiplier = 0x9E3779B97F4A7C15 // 2^64 over the golden ratio, which spreads keys evenly
 	key := uint64(uint32(parent))<<21 | uint64(char)
@@ -51,7 +52,7 @@ func (t *trie) child(parent int32, char rune) (node int32, found bool) {
 
 func (t *trie) value(node int32) int32 { return t.nodes[node].value }
 
-// insert ignores an empty key, which no search could find.
+// insert stores value under key. It ignores an empty key, which no search could find.
 func (t *trie) insert(key []byte, value int32) {
 	node := root
 	for _, char := range string(key) {

@@ -21,6 +21,8 @@ type unigram struct {
 // unknownPenalty is how far an unknown character scores below the rarest piece.
 const unknownPenalty = 10
 
+// newUnigram builds the model from its scored pieces. The unknown piece and the special tokens are
+// kept out of the trie, so that no text matches them.
 func newUnigram(s *modelSettings, added []addedToken) (model, error) {
 	if s.UnknownID == nil || *s.UnknownID < 0 || int(*s.UnknownID) >= len(s.pieces) {
 		return nil, errors.New("its unk_id names no piece of the vocabulary")
@@ -75,13 +77,16 @@ type path struct {
 	length int32 // of that piece in bytes; 0 until a spelling is found
 }
 
-// offer keeps the earlier of two paths that score the same, as Hugging Face does.
+// offer replaces p with other if p is unset or other scores higher. A tie keeps the earlier path,
+// as Hugging Face does.
 func (p *path) offer(other path) {
 	if p.length == 0 || other.score > p.score {
 		*p = other
 	}
 }
 
+// newWordEncoder returns an encoder that finds a word's highest-scoring pieces by Viterbi's
+// algorithm. best[i] is the best path through the word's first i bytes.
 func (u *unigram) newWordEncoder() wordEncoder {
 	var best []path
 	return func(ids []int32, word string) []int32 {
@@ -122,8 +127,8 @@ func (u *unigram) extend(best []path, rest string) {
 	}
 }
 
-// appendBest follows the best path back from the word's end. A run of unknown
-// characters becomes one token.
+// appendBest appends the ids of the best path to ids, tracing it back from the word's end. A run of
+// unknown characters becomes one token.
 func (u *unigram) appendBest(ids []int32, best []path) []int32 {
 	first := len(ids)
 	previous := noValue

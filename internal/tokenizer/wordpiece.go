@@ -54,7 +54,8 @@ func (m *wordPiece) encodeWord(ids []int32, word string) []int32 {
 	return ids
 }
 
-// longestPrefix returns a length of 0 if no piece starts the word.
+// longestPrefix returns the id and the length in bytes of the longest piece that starts the word.
+// The length is 0 if there is none.
 func (m *wordPiece) longestPrefix(pieces vocabulary, word string) (int32, int) {
 	for length := min(len(word), m.longestPiece); length > 0; length-- {
 		if id, ok := pieces.id(word[:length]); ok {

@@ -78,6 +78,8 @@ func OpenCheckpoints(ctx context.Context, dir string, id Identity) (*Checkpoints
 	return c, nil
 }
 
+// load reads the ledger, or starts one, and checks its identity against id and its files against
+// their sums. It then deletes any tensor files that the ledger does not list.
 func (c *Checkpoints) load(ctx context.Context, id Identity) error {
 	c.ledger = ledger{Positions: map[string]position{}, Files: map[string]savedFile{}}
 	err := folder.ReadJSON(os.DirFS(c.dir), ledgerFile, &c.ledger)
@@ -104,7 +106,7 @@ func (c *Checkpoints) load(ctx context.Context, id Identity) error {
 // Has reports whether there is a file for key.
 func (c *Checkpoints) Has(key string) bool { return c.ledger.Files[key].Name != "" }
 
-// Content copies key's file.
+// Content returns a [folder.Content] that copies key's file.
 func (c *Checkpoints) Content(key string) folder.Content {
 	return folder.Copy(os.DirFS(c.dir), c.ledger.Files[key].Name)
 }
@@ -125,16 +127,16 @@ func (c *Checkpoints) Put(ctx context.Context, key string, content folder.Conten
 // position returns how far a stage has come.
 func (c *Checkpoints) position(stage string) position { return c.ledger.Positions[stage] }
 
-// setPosition records how far a stage has come, from the next commit.
+// setPosition records how far a stage has come. The next commit saves it.
 func (c *Checkpoints) setPosition(stage string, p position) { c.ledger.Positions[stage] = p }
 
-// drop forgets key's file, from the next commit.
+// drop removes key's file from the ledger. The next commit deletes the file.
 func (c *Checkpoints) drop(key string) { delete(c.ledger.Files, key) }
 
 // empty reports whether there is nothing to resume from.
 func (c *Checkpoints) empty() bool { return len(c.committed) == 0 }
 
-// stage writes a file that will count from the next commit.
+// stage writes a new file for key. A resumed run sees it only after the next commit.
 func (c *Checkpoints) stage(ctx context.Context, key string, content folder.Content) error {
 	name := "checkpoint-" + rand.Text()[:26] + ".safetensors"
 	sum, err := folder.WriteFile(ctx, filepath.Join(c.dir, name), content)
@@ -182,7 +184,8 @@ func (c *Checkpoints) sweep() error {
 	return nil
 }
 
-// Discard forgets the checkpoints, once the model is saved.
+// Discard deletes the ledger, so that [Checkpoints.Close] removes the files. Call it once the model
+// is saved.
 func (c *Checkpoints) Discard() error {
 	if err := os.Remove(filepath.Join(c.dir, ledgerFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

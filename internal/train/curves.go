@@ -21,6 +21,7 @@ const (
 	keptEpochRadius = 6
 )
 
+// writeCurves writes an HTML page with each stage's charts of training loss and dev score.
 func (r Record) writeCurves(w io.Writer, metric string) error {
 	text := bytes.NewBufferString(page.Head("Training", "") + "<h1>Training</h1>\n")
 	for i, stage := range r.Stages {

@@ -34,7 +34,7 @@ func NewData(train, dev []erc.Conversation, metric metrics.Metric, excluded []st
 	return d, nil
 }
 
-// CheckData returns an error unless a corpus is fit to train on.
+// CheckData returns a corpus as [Data], or an error if it is not fit to train on.
 func CheckData(train, dev []erc.Conversation, metric metrics.Metric, excluded []string) (Data, error) {
 	for _, c := range slices.Concat(train, dev) {
 		if err := c.Check(); err != nil {

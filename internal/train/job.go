@@ -43,7 +43,7 @@ type Job struct {
 	Progress        func(erc.Progress)
 }
 
-// Data finds the faults in a job's settings, data and destination, and returns the data.
+// Data checks the job's settings, destination and data, and returns the data to train on.
 func (j Job) Data() (Data, error) {
 	if err := j.Settings.Check(); err != nil {
 		return Data{}, err
@@ -63,6 +63,8 @@ func (j Job) Data() (Data, error) {
 	return NewData(j.Train, j.Dev, j.Metric, j.Exclude)
 }
 
+// checkpointDir returns the folder for checkpoints: j.Checkpoints, or else the default for j.Out.
+// It refuses a j.Checkpoints inside j.Out, which saving replaces.
 func (j Job) checkpointDir() (string, error) {
 	target := folder.Target{Dir: j.Out}
 	if j.Checkpoints == "" {
@@ -90,8 +92,9 @@ func (j Job) Report(p erc.Progress) {
 	}
 }
 
-// Start locks the checkpoints, which the caller closes. more is whatever else decides the
-// result, besides the settings and the data.
+// Start opens and locks the checkpoints, and returns a loop that trains with them. The caller must
+// close the loop's Checkpoints. more holds whatever decides the result besides the settings and the
+// data; checkpoints are resumed only if all of these match.
 func (j Job) Start(ctx context.Context, d Data, r Record, more Identity) (Loop, error) {
 	if len(j.Dev) == 0 {
 		j.Report(erc.Progress{Note: fmt.Sprintf("holding out %d of %d conversations as dev data", len(d.Dev), len(j.Train))})

@@ -32,8 +32,9 @@ func trainingLabels(train []erc.Conversation) ([]string, error) {
 	return labels, nil
 }
 
-// nearlyAllDistinctNumbers recognises a column of ids, prices or scores. Ratings and class
-// numbers are numbers too, but each of them occurs several times.
+// nearlyAllDistinctNumbers reports whether the labels are mostly numbers that seldom repeat, as in
+// a column of ids, prices or scores. Ratings and class numbers do not count, because each of them
+// occurs several times.
 func nearlyAllDistinctNumbers(counts map[string]int) bool {
 	const (
 		minLabels   = 20

@@ -50,7 +50,8 @@ func (r *run) trainEpoch(ctx context.Context) error {
 	return nil
 }
 
-// evaluateEpoch ends the current epoch, and keeps its weights unless an earlier one's were better.
+// evaluateEpoch scores the model on the dev data and records the epoch. Unless an earlier epoch
+// scored higher, it also stages the weights as the best so far.
 func (r *run) evaluateEpoch(ctx context.Context) error {
 	verdict, err := r.Evaluate(ctx, r.trainer)
 	if err != nil {
@@ -68,7 +69,8 @@ func (r *run) evaluateEpoch(ctx context.Context) error {
 	return r.Checkpoints.stage(ctx, r.Name, r.content(ctx, graph.Weight))
 }
 
-// step updates the weights from one batch of examples, and returns the update that it applied.
+// step updates the weights from one batch of examples, accumulating the gradient over up to
+// r.Passes parts. It returns the update that it applied.
 func (r *run) step(ctx context.Context, batch []int) (graph.AdamW, error) {
 	dropoutSeeds := r.random("dropout", r.at.Step)
 	passes := min(r.Passes, len(batch))
@@ -146,17 +148,21 @@ func (r *run) readLoss(ctx context.Context) error {
 	return nil
 }
 
-// roundLoss drops the last digits of a loss, which depend on when its steps were read.
+// roundLoss rounds a loss to float32 precision, because its last digits depend on when its steps
+// were read.
 func roundLoss(loss float64) float64 { return float64(float32(loss)) }
 
-// random returns a generator that depends on nothing but the seed and its arguments.
+// random returns a generator that depends only on the seed, the stage's name and the arguments, so
+// that a resumed run draws the same numbers.
 func (r *run) random(purpose string, n int) *rand.Rand {
 	h := fnv.New64a()
 	h.Write(fmt.Append(nil, r.Name, purpose, n))
 	return rand.New(rand.NewPCG(r.Seed, h.Sum64()))
 }
 
-// explain adds the stage's name to an error, and gives a type to those that have a remedy.
+// explain wraps an error from training for the user. Running out of memory becomes an
+// [erc.MemoryError], and a value that is not finite becomes [erc.ErrDiverged]. Errors gain the
+// stage's name, but before the trainer has started only a memory error is wrapped.
 func (r *run) explain(err error) error {
 	started := r.trainer != nil
 	switch {

@@ -40,6 +40,7 @@ func (r *run) newTrainer(ctx context.Context) (graph.Trainer, error) {
 	return trainer, nil
 }
 
+// restoreMoments copies AdamW's first and second moments from a checkpoint into the trainer.
 func (r *run) restoreMoments(ctx context.Context, trainer graph.Trainer, state graph.Weights) error {
 	for _, slot := range []graph.Slot{graph.FirstMoment, graph.SecondMoment} {
 		for _, param := range r.Program.Params {
@@ -64,13 +65,15 @@ func (r *run) saveCheckpoint(ctx context.Context) error {
 	return r.commit(ctx)
 }
 
+// commit saves the run's position, together with the files staged since the last commit.
 func (r *run) commit(ctx context.Context) error {
 	r.Checkpoints.setPosition(r.Name, r.at)
 	r.savedAt = time.Now()
 	return r.Checkpoints.commit(ctx)
 }
 
-// content is a safetensors file with these slots of every parameter.
+// content returns a [folder.Content] that writes these slots of every parameter as safetensors. The
+// values are read from the trainer when it is written, not now.
 func (r *run) content(ctx context.Context, slots ...graph.Slot) folder.Content {
 	type source struct {
 		slot  graph.Slot

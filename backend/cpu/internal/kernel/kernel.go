@@ -61,20 +61,22 @@ func (s *Set) forRow(x []float32) *rowKernels {
 // Add sets y to the sum of two rows.
 func (s *Set) Add(y, x, other []float32) { s.forRow(x).add(x, other[:len(x)], y[:len(x)]) }
 
-// GELU works in place. Cutting x at a multiple of Lanes changes no result.
+// GELU applies the GELU activation to x in place. Splitting x into several calls at multiples of
+// Lanes gives the same result.
 func (s *Set) GELU(x []float32) {
 	whole := len(x) &^ (Lanes - 1)
 	s.forRow(x[:whole]).gelu(x[:whole])
 	geluGo(x[whole:])
 }
 
-// Sigmoid works in place.
+// Sigmoid applies the logistic function to x in place.
 func (s *Set) Sigmoid(x []float32) { s.forRow(x).sigmoid(x) }
 
 // Softmax replaces x by the softmax of x times a positive scale.
 func (s *Set) Softmax(x []float32, scale float32) { s.forRow(x).softmax(x, scale) }
 
-// LayerNorm sets y, which may be x itself.
+// LayerNorm sets y to x normalised to mean 0 and variance 1, times weight, plus bias. y may be x
+// itself.
 func (s *Set) LayerNorm(y, x, weight, bias []float32, epsilon float32) {
 	n := len(x)
 	s.forRow(x).layerNorm(x, weight[:n], bias[:n], y[:n], epsilon, 1/float32(n))

@@ -30,7 +30,8 @@ func (v View) Part(start, end, col, cols int) View {
 	return View{Data: data, Rows: end - start, Cols: cols, Stride: v.Stride}
 }
 
-// Resize reuses a buffer if it can. The values are whatever was there.
+// Resize returns a slice of length n, in buffer's memory if that is large enough. It does not
+// clear the values.
 func Resize(buffer []float32, n int) []float32 { return slices.Grow(buffer[:0], n)[:n] }
 
 // Weights are the right side of a product, cut into panels of a few output columns each.
@@ -83,7 +84,8 @@ func (w *Weights) reset(s *Set, out, steps int, bias []float32) {
 	}
 }
 
-// Pack takes a row for each output column, and a bias, which may be nil.
+// Pack copies a matrix with a row for each output column into panels, so that Multiply computes
+// x·rowsᵀ + bias. The bias may be nil.
 func (w *Weights) Pack(s *Set, rows View, bias []float32) {
 	w.reset(s, rows.Rows, rows.Cols, bias)
 	for out := range rows.Rows {
@@ -91,6 +93,7 @@ func (w *Weights) Pack(s *Set, rows View, bias []float32) {
 	}
 }
 
+// setColumn writes the weights of output column out into its panel, one word to a line.
 func (w *Weights) setColumn(out int, words []float32) {
 	width := w.set.width
 	column := w.panel(out / width)[header*width+out%width:]
@@ -99,7 +102,8 @@ func (w *Weights) setColumn(out int, words []float32) {
 	}
 }
 
-// PackColumns takes a column for each output column.
+// PackColumns is like Pack for a matrix that is not to be transposed: Multiply then computes
+// x·columns, with no bias.
 func (w *Weights) PackColumns(s *Set, columns View) {
 	w.reset(s, columns.Cols, columns.Rows, nil)
 	for i := range w.Panels() {
@@ -111,13 +115,14 @@ func (w *Weights) PackColumns(s *Set, columns View) {
 	}
 }
 
-// int8Steps returns the words that hold a row of int8 values, rounded up to an even number.
+// int8Steps returns how many 32-bit words hold cols int8 values, rounded up to an even number.
 func int8Steps(cols int) int { return (cols + 7) / 8 * 2 }
 
 // maxInt8Cols keeps the sum of a row's products within 32 bits.
 const maxInt8Cols = 1 << 16
 
-// PackStored is Pack for a parameter, which stays int8 if it is and the processor can use that.
+// PackStored is like Pack, for a parameter in any encoding. An int8 parameter stays int8 if s has
+// a kernel for that and its rows are not too long; otherwise it is widened to float32.
 func (w *Weights) PackStored(s *Set, t graph.Tensor, bias []float32) {
 	out, in := t.Shape[0], t.Shape[1]
 	w.Int8 = t.Encoding() == graph.Int8 && s.int8Panel != nil && in <= maxInt8Cols
@@ -141,8 +146,8 @@ func (w *Weights) PackStored(s *Set, t graph.Tensor, bias []float32) {
 	}
 }
 
-// Bytes makes room in buffer for x as the left side of an int8 product. A row is its words,
-// and then its scale.
+// Bytes returns a view with room for x quantised to int8, reusing buffer if it can. [Set.Quantise]
+// fills each row with its values, four to a word, and then its scale.
 func Bytes(buffer []float32, x View) View {
 	const line = 16 // words after each row, which also keep rows out of the same sets of the cache
 	steps := int8Steps(x.Cols)
@@ -160,7 +165,8 @@ var signs = []float32{
 	1, 1, 1, 1, -1, -1, -1, -1,
 }
 
-// Quantise mixes and rounds x into a row of [Bytes].
+// Quantise applies [graph.Mix] to a copy of x, rounds that to int8 and writes the values and their
+// scale to row, which is a row of [Bytes].
 func (s *Set) Quantise(row, x []float32, scratch *Scratch) {
 	scratch.mixed = Resize(scratch.mixed, len(x))
 	mixed := scratch.mixed
@@ -179,8 +185,9 @@ func (s *Set) Quantise(row, x []float32, scratch *Scratch) {
 	}
 }
 
-// Multiply sets the columns of y that some panels make, and may overwrite any that y has
-// past the last. For int8, x is [Bytes]. A row's result does not depend on the other rows.
+// Multiply sets y to x times the weights, plus the bias, for the output columns of the panels from
+// firstPanel up to endPanel. If y has more than w.Out columns, the extra ones may be overwritten.
+// For int8, x is [Bytes]. A row's result does not depend on the other rows.
 func (w *Weights) Multiply(y, x View, firstPanel, endPanel int, scratch *Scratch) {
 	if x.Rows == 0 {
 		return

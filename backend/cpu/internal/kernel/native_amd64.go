@@ -2,6 +2,7 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
+// native returns the assembly kernel sets that this processor can run, fastest first.
 func native() (sets []*Set) {
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
 		return nil

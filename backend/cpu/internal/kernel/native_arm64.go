@@ -6,6 +6,8 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
+// native returns the NEON kernel set, which has int8 only if the processor has the dot product
+// instructions.
 func native() []*Set {
 	rows := rowKernels{
 		add:       addNEON,

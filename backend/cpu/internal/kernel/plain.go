@@ -21,6 +21,7 @@ func asBytes(words []float32) []int8 {
 	return unsafe.Slice((*int8)(unsafe.Pointer(unsafe.SliceData(words))), 4*len(words))
 }
 
+// floatPanelGo is the float32 [product] in plain Go.
 func floatPanelGo(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride, _ int) {
 	for row := range rows {
 		var a, b, c, d float32
@@ -36,6 +37,8 @@ func floatPanelGo(rows int, x []float32, xStride int, panel []float32, steps int
 	}
 }
 
+// int8PanelGo is the int8 [product] in plain Go. It sums in integers, and then applies the row's
+// and the column's scales.
 func int8PanelGo(rows int, x []float32, xStride int, panel []float32, steps int, y []float32, yStride, _ int) {
 	weights := asBytes(panel[header*plainWidth:])
 	for row := range rows {
@@ -101,6 +104,8 @@ func layerNormGo(x, weight, bias, y []float32, epsilon, perValue float32) {
 	}
 }
 
+// quantiseGo scales x so that its largest magnitude is 127, and writes it to words as rounded
+// bytes, each plus offset. The word after them gets the scale that restores the values.
 func quantiseGo(x, words []float32, offset int) {
 	highest := max(slices.Max(x), -slices.Min(x), 0x1p-100)
 	bytes := asBytes(words)

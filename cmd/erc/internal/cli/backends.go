@@ -21,7 +21,8 @@ type backendFlags struct {
 
 const maxThreads = 1024
 
-// add takes the defaults in words, for the help.
+// add defines the backend's flags on f. defaultBackend and defaultDevice only describe the defaults
+// in the help.
 func (b *backendFlags) add(f *pflag.FlagSet, defaultBackend, defaultDevice string) {
 	f.StringVar(&b.name, "backend", "", "the engine: cpu, onnx or torch, which alone trains (default "+defaultBackend+")")
 	f.StringVar(&b.device, "device", "", "cpu, cuda or cuda:N (default "+defaultDevice+")")
@@ -29,6 +30,8 @@ func (b *backendFlags) add(f *pflag.FlagSet, defaultBackend, defaultDevice strin
 	f.IntVar(&b.threads, "threads", 0, "threads on the CPU (default all cores)")
 }
 
+// open checks the flags and returns the backend that they choose. Without --backend, that is torch
+// if a GPU or a precision was asked for, and otherwise cpu.
 func (b backendFlags) open() (graph.Backend, error) {
 	device, err := graph.ParseDevice(b.device)
 	if err != nil {
@@ -60,7 +63,8 @@ func (b backendFlags) open() (graph.Backend, error) {
 	}
 }
 
-// openForTraining takes a GPU if no device is named.
+// openForTraining returns the torch backend, the only one that trains. Without --device it uses the
+// first GPU if that is usable, and otherwise the CPU.
 func (b backendFlags) openForTraining(status *status) (graph.TrainingBackend, error) {
 	if b.name != "" && b.name != "torch" {
 		return nil, usagef("only --backend torch trains")

@@ -88,7 +88,8 @@ func (c *classifyCommand) run(ctx context.Context, paths []string) error {
 	return nil
 }
 
-// classify writes the labels of every path.
+// classify labels the utterances of each path and prints the results. Output is buffered, unless
+// the input is a live pipe or the output is a terminal.
 func (c *classifyCommand) classify(ctx context.Context, model *erc.Model, paths []string) error {
 	out := bufio.NewWriterSize(c.out, 64<<10)
 	defer out.Flush() //nolint:errcheck // after an error, the labels before it are still written
@@ -122,7 +123,7 @@ func (c *classifyCommand) classify(ctx context.Context, model *erc.Model, paths 
 	return out.Flush()
 }
 
-// record keeps what the exit status and the report need.
+// record counts a bad row, for the exit status, or keeps a good result if a report is wanted.
 func (c *classifyCommand) record(r dataset.Result) error {
 	if r.Err != nil {
 		c.badRows++
@@ -132,8 +133,9 @@ func (c *classifyCommand) record(r dataset.Result) error {
 	return nil
 }
 
-// saveLiveReport saves what a live pipe had answered before Ctrl-C or an error ended it, since
-// those turns cannot be read again. Files can be, so a part of them never replaces a report.
+// saveLiveReport saves a report of the turns so far, after Ctrl-C or an error. It does so only if
+// some came from a live pipe, which cannot be read again. Files can be, so a partial report of them
+// never replaces an earlier one.
 func (c *classifyCommand) saveLiveReport() {
 	if !c.reported.live {
 		return
@@ -145,7 +147,8 @@ func (c *classifyCommand) saveLiveReport() {
 	c.status.say("saved %s, with the turns so far", c.reportPath)
 }
 
-// checkPaths finds a missing file without waiting for the model to load.
+// checkPaths returns an error if an input path cannot be found, so that the user need not wait for
+// the model to load to learn of it.
 func checkPaths(paths []string) error {
 	for _, path := range paths {
 		if path == stdinPath {
@@ -158,6 +161,7 @@ func checkPaths(paths []string) error {
 	return nil
 }
 
+// readsSeveralFiles reports whether there are several paths, or one that is a folder.
 func readsSeveralFiles(paths []string) bool {
 	if len(paths) > 1 {
 		return true
@@ -174,7 +178,8 @@ type reportedTurns struct {
 	live    bool // some of the turns came from a live pipe
 }
 
-// add keeps nothing of a part that would make the report too large.
+// add appends a part's turns and predictions to its conversation, or starts a new one. If that
+// would make the report too large, it keeps nothing and returns an error.
 func (t *reportedTurns) add(r dataset.Result) error {
 	if err := report.CheckSize(t.turns + len(r.Utterances)); err != nil {
 		return err

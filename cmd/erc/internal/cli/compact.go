@@ -23,6 +23,8 @@ func (c *compactFlags) add(f *pflag.FlagSet) {
 	bindCompactSettings(f, &defaults)
 }
 
+// bindCompactSettings defines the flags for compact's own settings. They write to s, and take their
+// defaults from it.
 func bindCompactSettings(f *pflag.FlagSet, s *compact.Settings) {
 	bindFloat(f, &s.TeacherShare, "teacher-share", "the teacher's share of a labelled turn's target")
 	bindInt(f, &s.Epochs, "epochs", "epochs of compact")
@@ -48,6 +50,8 @@ type compactTrainer struct {
 	status   *status
 }
 
+// newCompactTrainer returns a trainer with checked settings and a backend. The settings are
+// compact's defaults, with the seed, metric and excluded labels of common and any flags given.
 func newCompactTrainer(common mplp.Settings, flags compactFlags, neural neuralFlags, status *status) (trainer, error) {
 	s := compact.Defaults()
 	s.Seed = common.Seed
@@ -67,7 +71,8 @@ func newCompactTrainer(common mplp.Settings, flags compactFlags, neural neuralFl
 	return compactTrainer{compactFlags: flags, neural: neural, settings: s, backend: backend, status: status}, nil
 }
 
-// train makes every check that it can before it downloads anything.
+// train trains and saves a compact model, downloading any teacher or base that the flags name. It
+// makes every check that it can before downloading.
 func (t compactTrainer) train(ctx context.Context, task trainingTask) (trainingResult, error) {
 	job := compact.Job{
 		Settings:        t.settings,

@@ -39,6 +39,7 @@ func addCompletions(command *cobra.Command) {
 	}
 }
 
+// oneOf returns a shell completion that offers these values and no file names.
 func oneOf[T ~string](values ...T) cobra.CompletionFunc {
 	names := make([]string, len(values))
 	for i, v := range values {

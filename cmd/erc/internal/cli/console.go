@@ -33,7 +33,8 @@ func (c *console) printJSON(v any) error {
 	return encoder.Encode(v)
 }
 
-// newTable aligns cells that are separated by tabs. It prints when it is flushed.
+// newTable returns a writer that aligns tab-separated cells in columns. It prints when it is
+// flushed.
 func newTable(out io.Writer) *tabwriter.Writer {
 	const gap = 2
 	return tabwriter.NewWriter(out, 0, 0, gap, ' ', 0)
@@ -67,6 +68,8 @@ func (r *interruptibleReader) Read(p []byte) (int, error) {
 	return r.pipe.Read(p)
 }
 
+// startCopying returns a pipe that a goroutine fills from the source. The pipe closes when the
+// source or the context ends.
 func (r *interruptibleReader) startCopying() *io.PipeReader {
 	reader, writer := io.Pipe()
 	context.AfterFunc(r.ctx, func() { writer.CloseWithError(r.ctx.Err()) })

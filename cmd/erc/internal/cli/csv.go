@@ -39,8 +39,8 @@ type addedCells struct {
 
 var addedColumns = addedCells{file: "file", label: "label", confidence: "confidence", err: "error"}
 
-// newCSVWriter needs no flushing of its own: a csv.Writer that is given a bufio.Writer of at
-// least the default size writes straight into it.
+// newCSVWriter returns a writer of CSV rows to out. Only out needs flushing, since a csv.Writer
+// writes straight into a bufio.Writer of at least the default size.
 func newCSVWriter(out *bufio.Writer, flags outputFlags, severalFiles bool) *csvWriter {
 	return &csvWriter{
 		outputFlags:  flags,
@@ -50,6 +50,8 @@ func newCSVWriter(out *bufio.Writer, flags outputFlags, severalFiles bool) *csvW
 	}
 }
 
+// write queues a result's rows, and writes those that are next in their file's order. The first
+// result decides the header, and a later one with other columns is an error.
 func (w *csvWriter) write(r dataset.Result) error {
 	if !w.started {
 		if err := w.writeHeader(r); err != nil {
@@ -96,6 +98,7 @@ func (w *csvWriter) writeReadyRows() error {
 	}
 }
 
+// writeHeader sets the output's columns from the first result, and writes their names.
 func (w *csvWriter) writeHeader(first dataset.Result) error {
 	w.started = true
 	w.isTable = first.Columns != nil
@@ -113,7 +116,8 @@ func (w *csvWriter) writeHeader(first dataset.Result) error {
 	return w.out.Write(w.join(header, addedColumns))
 }
 
-// outputName renames a column of the input that has the name of one that erc adds.
+// outputName returns the heading for one of the input's columns: its own name, with "input_" in
+// front if that clashes with a column that erc adds.
 func (w *csvWriter) outputName(column string) string {
 	if !slices.Contains(w.wanted(addedColumns), strings.ToLower(strings.TrimSpace(column))) {
 		return column
@@ -125,6 +129,7 @@ func (w *csvWriter) outputName(column string) string {
 	return name
 }
 
+// labelledRow returns the output row for a result's i'th utterance, with its label and confidence.
 func (w *csvWriter) labelledRow(r dataset.Result, i int) []string {
 	input := r.Rows[i].Cells
 	if !w.isTable {
@@ -136,6 +141,7 @@ func (w *csvWriter) labelledRow(r dataset.Result, i int) []string {
 	return w.join(input, addedCells{file: r.File, label: p.Label, confidence: confidence})
 }
 
+// errorRow returns the output row for a bad input row, with an error in place of a label.
 func (w *csvWriter) errorRow(r dataset.Result, row dataset.Row) []string {
 	input := make([]string, len(w.columns))
 	// A bad row's text may be in any of its cells, so --no-text leaves them all empty.
@@ -158,7 +164,8 @@ func (w *csvWriter) wanted(added addedCells) []string {
 	return cells
 }
 
-// join makes a row of the output, in which no cell can run as a spreadsheet's formula.
+// join returns an output row: the input's cells, less the text under --no-text, and then the added
+// ones. Each cell is escaped so that a spreadsheet cannot run it as a formula.
 func (w *csvWriter) join(input []string, added addedCells) []string {
 	cells := slices.Concat(input, w.wanted(added))
 	if w.noText {

@@ -20,6 +20,8 @@ func newDoctorCommand(console *console) *cobra.Command {
 	}
 }
 
+// runDoctor prints a line for each component, saying what was found or why it is missing. A missing
+// component is not an error.
 func runDoctor(ctx context.Context, console *console) error {
 	checks := []struct {
 		name string
@@ -48,6 +50,7 @@ func findBuild(context.Context) (string, error) {
 	return fmt.Sprintf("%s, %d cores", buildDescription(), runtime.GOMAXPROCS(0)), nil
 }
 
+// findKernels checks that the CPU backend works, and names the kernels that it uses.
 func findKernels(ctx context.Context) (string, error) {
 	var backend cpu.Backend
 	if err := checkBackend(ctx, backend); err != nil {
@@ -56,7 +59,8 @@ func findKernels(ctx context.Context) (string, error) {
 	return backend.Kernels() + " kernels", nil
 }
 
-// find returns the library's version, once it has been seen to work.
+// find checks that the library can run a program, and returns its version, noting whether CUDA
+// works too.
 func (l nativeLibrary) find(ctx context.Context) (string, error) {
 	version, err := l.version()
 	if err != nil {
@@ -71,6 +75,7 @@ func (l nativeLibrary) find(ctx context.Context) (string, error) {
 	return version, nil
 }
 
+// findGPU describes the first GPU, or returns an error if libtorch cannot run a program on one.
 func findGPU(ctx context.Context) (string, error) {
 	gpu, err := libtorch.firstGPU()
 	if gpu.device == "" {
@@ -85,7 +90,8 @@ func findGPU(ctx context.Context) (string, error) {
 	return gpu.description, nil
 }
 
-// findDefaultBase looks in the cache, and downloads nothing.
+// findDefaultBase returns the cache's folder for MPLP's default base model, or an error that says
+// how to get it. It downloads nothing.
 func findDefaultBase(ctx context.Context) (string, error) {
 	client := hub.FromEnvironment()
 	client.Offline = true

@@ -20,8 +20,8 @@ func (e usageError) Unwrap() error { return e.error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-// describeError adds the remedy to an error. The library's errors say what went wrong, and
-// only the command knows which of its flags would put that right.
+// describeError returns an error's message, followed by its remedy if it has one. The library's
+// errors say what went wrong, and only the command knows which of its flags would put that right.
 func describeError(err error) string {
 	remedy := remedyFor(err)
 	if remedy == "" {
@@ -30,7 +30,8 @@ func describeError(err error) string {
 	return err.Error() + ": " + remedy
 }
 
-// remedyFor returns "" for an error that no flag can settle.
+// remedyFor returns advice on how to put an error right, usually a flag to give, or "" if it has
+// none.
 func remedyFor(err error) string {
 	if unreadable, ok := errors.AsType[*dataset.OptionError](err); ok {
 		var alternatives []string

@@ -77,6 +77,8 @@ type modelScores struct {
 	Model erc.Info `json:"model"`
 }
 
+// scoreModel evaluates a trained model on the paths' labelled conversations, saves any report, and
+// prints the scores.
 func (c *evalCommand) scoreModel(ctx context.Context, paths []string) error {
 	if err := c.forFolds.refuse("scoring a model"); err != nil {
 		return err
@@ -118,7 +120,8 @@ func (c *evalCommand) scoreModel(ctx context.Context, paths []string) error {
 	return printScores(c.out, evaluation.Report)
 }
 
-// warnAbout names what makes the scores misleading.
+// warnAbout warns of what makes the scores misleading: gold labels that the model lacks, and
+// conversations that it was trained on.
 func (c *evalCommand) warnAbout(e *metrics.Evaluation, modelLabels []string) {
 	if len(e.Unknown) > 0 {
 		unknown := slices.Sorted(maps.Keys(e.Unknown))
@@ -137,6 +140,8 @@ type methodScores struct {
 	Settings ngram.Settings `json:"settings"` // a zero means that each fold chose its own value
 }
 
+// crossValidate trains and scores each n-gram method of --method on the same folds, and prints the
+// results.
 func (c *evalCommand) crossValidate(ctx context.Context, paths []string) error {
 	if err := c.forModel.refuse("--method"); err != nil {
 		return err
@@ -181,7 +186,8 @@ func (c *evalCommand) crossValidate(ctx context.Context, paths []string) error {
 	return c.printMethods(settings, reports)
 }
 
-// printMethods takes the settings and the report of each method.
+// printMethods prints the results of cross-validation: as JSON, as one method's full scores, or as
+// a comparison of several. settings and reports are in the order of c.methods.
 func (c *evalCommand) printMethods(settings []ngram.Settings, reports []metrics.Report) error {
 	byMethod := map[string]methodScores{}
 	for i, method := range c.methods {

@@ -77,7 +77,8 @@ func (c *exportCommand) run(ctx context.Context) error {
 	return err
 }
 
-// prepareScoring adds the data of --dev, and the backend that will run on it, to the options.
+// prepareScoring adds the --dev data, and a backend to score it with, to the export's options.
+// Without --dev, it refuses the flags that apply only to scoring.
 func (c *exportCommand) prepareScoring() error {
 	if c.devPath == "" {
 		return c.forDev.refuse("an export without --dev")
@@ -99,7 +100,8 @@ func (c *exportCommand) prepareScoring() error {
 	return nil
 }
 
-// findModel sets modelDir, and downloads the model if need be.
+// findModel sets modelDir to the folder of --model, downloading the model if need be. It leaves
+// modelDir empty for the embedded model.
 func (c *exportCommand) findModel(ctx context.Context) error {
 	if c.model == "" {
 		return nil

@@ -28,8 +28,8 @@ func newFlagGroup(command *cobra.Command, add func(*pflag.FlagSet)) flagGroup {
 	return flagGroup{flags: flags}
 }
 
-// refuse returns an error if one of the group's flags was given, since the use that is named
-// would ignore it. A flag that is also in one of the allowed groups passes.
+// refuse returns a usage error if one of the group's flags was given, unless an allowed group also
+// has that flag. use names what would ignore the flag, such as "--method linear".
 func (g flagGroup) refuse(use string, allowed ...flagGroup) error {
 	var err error
 	g.flags.VisitAll(func(f *pflag.Flag) {
@@ -49,7 +49,8 @@ func anyGroupHas(groups []flagGroup, flag string) bool {
 	return false
 }
 
-// parsePairs reads the values of a repeated flag, each KEY=VALUE. An error shows the syntax.
+// parsePairs turns the KEY=VALUE values of a repeated flag into a map. flag and syntax are only for
+// the error message.
 func parsePairs(flag, syntax string, values []string) (map[string]string, error) {
 	pairs := map[string]string{}
 	for _, pair := range values {

@@ -24,7 +24,7 @@ type input struct {
 	options dataset.Options
 }
 
-// newInput adds the flags that say how to read.
+// newInput returns an input, and adds to f the flags that say how it reads.
 func newInput(console *console, f *pflag.FlagSet) *input {
 	in := &input{console: console}
 	o := &in.options
@@ -77,7 +77,8 @@ func (f formatFlag) Set(name string) error {
 	return nil
 }
 
-// idPrefix keeps the conversations of several paths apart, even if their IDs are the same.
+// idPrefix returns the prefix for the IDs of a path's conversations, which keeps equal IDs from
+// different paths apart. It is "" if there is only one path.
 func idPrefix(path string, paths []string) string {
 	if len(paths) > 1 {
 		return path + ":"
@@ -105,6 +106,8 @@ func (in *input) read(split dataset.Split, paths ...string) ([]erc.Conversation,
 	return all, nil
 }
 
+// readOne returns the conversations of one path: standard input, a tagging project, a file or a
+// folder.
 func (in *input) readOne(path string, split dataset.Split) ([]erc.Conversation, error) {
 	options := in.options
 	options.Split = split
@@ -133,6 +136,8 @@ func (in *input) stream(path string, options dataset.StreamOptions) iter.Seq2[da
 	return dataset.Stream(path, options)
 }
 
+// streamProject reads a whole tagging project and yields each conversation as one part. Its
+// utterances are numbered as if they were the rows of one file.
 func streamProject(path string) iter.Seq2[dataset.Part, error] {
 	return func(yield func(dataset.Part, error) bool) {
 		conversations, err := project.Read(path)

@@ -23,6 +23,8 @@ func (m *modelFlags) add(f *pflag.FlagSet) {
 	m.backend.add(f, "cpu, and torch on a GPU", "cpu")
 }
 
+// open loads the model that --model names, downloading it if need be, or else the embedded model.
+// It warns if a named model's confidences are not calibrated.
 func (m modelFlags) open(ctx context.Context, status *status, options ...erc.Option) (*erc.Model, error) {
 	backend, err := m.backend.open()
 	if err != nil {

@@ -38,6 +38,8 @@ func (m *mplpFlags) add(f *pflag.FlagSet) {
 	bindMPLPSettings(f, &defaults)
 }
 
+// bindMPLPSettings defines the flags for MPLP's own settings. They write to s, and take their
+// defaults from it.
 func bindMPLPSettings(f *pflag.FlagSet, s *mplp.Settings) {
 	bindInt(f, &s.Epochs1, "epochs1", "epochs of stage 1")
 	bindInt(f, &s.Epochs2, "epochs2", "epochs of stage 2")
@@ -71,7 +73,8 @@ type mplpTrainer struct {
 	status   *status
 }
 
-// newMPLPTrainer applies the ablations to the preset's settings, and then the other flags.
+// newMPLPTrainer returns a trainer with checked settings, a backend and a choice of retriever. The
+// settings start as s, the preset's; the ablations change them first, and then the other flags.
 func newMPLPTrainer(s mplp.Settings, flags mplpFlags, neural neuralFlags, status *status) (trainer, error) {
 	for _, name := range flags.ablations {
 		s = s.Ablate(mplp.Ablation(name))
@@ -109,7 +112,8 @@ func (t mplpTrainer) train(ctx context.Context, task trainingTask) (trainingResu
 	return result, nil
 }
 
-// newJob makes every check that it can before it downloads anything.
+// newJob builds the training job, and downloads any base model or retriever's encoder that it
+// needs. It makes every check that it can before downloading.
 func (t mplpTrainer) newJob(ctx context.Context, task trainingTask) (mplp.Job, error) {
 	glosses, err := t.readGlosses(erc.CountLabels(task.train))
 	if err != nil {
@@ -152,8 +156,8 @@ func (t mplpTrainer) newJob(ctx context.Context, task trainingTask) (mplp.Job, e
 	return job, nil
 }
 
-// readGlosses returns those of --sentiwordnet, overridden by those of --gloss. It takes how
-// often each label occurs in the training data.
+// readGlosses returns the labels' descriptions from --sentiwordnet, overridden by those of --gloss.
+// It refuses a --gloss for a label that is not in labelCounts, the training data's.
 func (m mplpFlags) readGlosses(labelCounts map[string]int) (paraphrase.Glosses, error) {
 	given, err := parsePairs("gloss", "LABEL=TEXT", m.glosses)
 	if err != nil {

@@ -30,6 +30,8 @@ var (
 		"this erc was built without cgo: run `make build` in erc's source folder, and use bin/erc")
 )
 
+// missingLibrary returns a stand-in for a library that this build lacks. Using it fails with the
+// given message.
 func missingLibrary(name, message string) nativeLibrary {
 	err := errors.New(message)
 	return nativeLibrary{

@@ -24,6 +24,8 @@ func (n *ngramFlags) add(f *pflag.FlagSet) {
 	f.Lookup("order-weights").DefValue = "" // or the help would add "(default [])"
 }
 
+// settings returns a method's checked settings: the n-gram flags, with the seed, metric and
+// excluded labels of common.
 func (n *ngramFlags) settings(method string, common mplp.Settings) (ngram.Settings, error) {
 	s := n.given
 	s.Method = ngram.Method(method)

@@ -70,6 +70,7 @@ func newJSONWriter(out io.Writer, noText bool) *jsonWriter {
 	return &jsonWriter{encoder: encoder, noText: noText}
 }
 
+// write prints a line of JSON for each of a result's utterances, or one for a bad row's error.
 func (w *jsonWriter) write(r dataset.Result) error {
 	if r.Err != nil {
 		return w.encoder.Encode(map[string]any{"error": describeError(r.Err), "line": r.Rows[0].Line})

@@ -18,7 +18,8 @@ type redactor struct {
 	numbers map[string]int // by guessed name
 }
 
-// redact returns a copy of the part's utterances, without their text.
+// redact returns a copy of the part's utterances without their text, and with any guessed speakers'
+// names replaced by numbers.
 func (r *redactor) redact(p dataset.Part) []erc.Utterance {
 	if r.numbers == nil || p.File != r.file {
 		r.file = p.File
@@ -34,6 +35,7 @@ func (r *redactor) redact(p dataset.Part) []erc.Utterance {
 	return utterances
 }
 
+// pseudonym returns "Speaker N" for a name, giving a new name the next number.
 func (r *redactor) pseudonym(name string) string {
 	number, ok := r.numbers[name]
 	if !ok {

@@ -12,8 +12,8 @@ import (
 	"github.com/erc/erc/report"
 )
 
-// checkReportPath fails before any work is done, if the report could not be saved after it.
-// An empty path asks for no report.
+// checkReportPath returns an error if a report could not be saved at path, so that a command can
+// fail before doing any work. An empty path asks for no report.
 func checkReportPath(path string) error {
 	if path == "" || isStream(path) {
 		return nil
@@ -29,7 +29,8 @@ func checkReportPath(path string) error {
 	return os.Remove(temp.Name())
 }
 
-// checkReplaceable allows a missing file, an empty one and an earlier report.
+// checkReplaceable returns an error unless the file at path is missing, empty or an earlier report,
+// so that a report never overwrites the user's other files.
 func checkReplaceable(path string) error {
 	old, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -27,8 +27,8 @@ func (r *retrieverFlags) add(f *pflag.FlagSet) {
 	f.IntVar(&r.layer, "encoder-layer", 0, "the layer that BERTScore reads (default the bert-score package's, or the last)")
 }
 
-// choose sets the retriever's name, and refuses the other retriever's flags. Without
-// --retriever, a retriever's own flags choose it, and failing those the preset does.
+// choose decides between BM25 and BERTScore, sets r.name, and refuses the flags of the one not
+// chosen. --retriever decides if it was given, then any retriever's own flags, then the preset.
 func (r *retrieverFlags) choose(commandLine *pflag.FlagSet, presetUsesBERTScore bool) error {
 	hasBM25Flags := commandLine.Changed("bm25-k1") || commandLine.Changed("bm25-b")
 	hasBERTScoreFlags := commandLine.Changed("encoder") || commandLine.Changed("encoder-layer")
@@ -57,6 +57,7 @@ func (r *retrieverFlags) choose(commandLine *pflag.FlagSet, presetUsesBERTScore 
 	return nil
 }
 
+// open returns the chosen retriever, downloading BERTScore's encoder if need be.
 func (r *retrieverFlags) open(ctx context.Context, status *status) (erc.Retriever, error) {
 	if r.name == "bm25" {
 		return r.bm25, nil

@@ -62,7 +62,7 @@ func printConfusion(table io.Writer, r metrics.Report, labels []string) {
 	}
 }
 
-// printComparison gives each method a column of headline figures.
+// printComparison prints a table of headline figures, with a column for each method.
 func printComparison(out io.Writer, methods []string, reports []metrics.Report) error {
 	table := newTable(out)
 	fmt.Fprintf(table, "\t%s\n", strings.Join(methods, "\t"))

@@ -66,7 +66,8 @@ func (c *serveCommand) run(ctx context.Context) error {
 	return server.New(model, c.limits, token).Serve(ctx, listener)
 }
 
-// token returns what callers must send, or "" if anyone may call.
+// token returns the bearer token that callers must send, or "" if anyone may call. An address that
+// is not a loopback one is an error without ERC_TOKEN or --no-token.
 func (c *serveCommand) token(address *net.TCPAddr) (string, error) {
 	if c.noToken {
 		return "", nil

@@ -29,6 +29,7 @@ func newStatus(out *os.File) *status {
 	return &status{out: out, terminal: isTerminal(out)}
 }
 
+// say erases any progress bar and prints a message, with its control characters blanked.
 func (s *status) say(format string, args ...any) {
 	s.clear()
 	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
@@ -47,6 +48,8 @@ func (s *status) clear() {
 	s.first = erc.Progress{}
 }
 
+// progress shows how far a task has got: as a bar on a terminal, and otherwise as a line at most
+// once every logInterval. A report that has a note prints only the note.
 func (s *status) progress(p erc.Progress) {
 	if p.Note != "" {
 		s.say("%s", p.Note)
@@ -87,6 +90,8 @@ func (s *status) drawBar(p erc.Progress) {
 	_ = s.bar.Set(p.Done) // work goes on even if progress cannot be shown
 }
 
+// describe returns a line of progress: the task and its count, any loss and learning rate, and an
+// estimate of the time left.
 func (s *status) describe(p erc.Progress) string {
 	text := fmt.Sprintf("%s %d/%d", printable(p.Task), p.Done, p.Total)
 	if p.Loss != 0 {

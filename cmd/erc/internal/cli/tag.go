@@ -48,7 +48,8 @@ func newTagCommand(console *console) *cobra.Command {
 	return command
 }
 
-// run opens the project last, so that a mistake in a flag or an import creates no file.
+// run serves the tagging page for the project at path, until ctx ends. It opens the project after
+// the listener, the imports and the model, so that a mistake in those creates no file.
 func (c *tagCommand) run(ctx context.Context, path string) error {
 	listener, err := c.listen()
 	if err != nil {
@@ -87,6 +88,8 @@ func (c *tagCommand) run(ctx context.Context, path string) error {
 	return servePage(ctx, listener, w.Handler())
 }
 
+// listen listens on --addr, which must be a loopback address. Without --addr it uses the default
+// address, or any free port if that is taken.
 func (c *tagCommand) listen() (net.Listener, error) {
 	if c.address == "" {
 		listener, err := net.Listen("tcp", defaultTagAddress)
@@ -139,8 +142,8 @@ func (c *tagCommand) openSuggester(ctx context.Context) (suggestCloser, error) {
 	return ngram.Open(ctx, c.model.name)
 }
 
-// servePage answers until ctx ends. Nothing needs finishing then, since each change is saved
-// before it is acknowledged.
+// servePage serves HTTP requests until ctx ends. It needs no graceful shutdown, since each change
+// is saved before it is acknowledged.
 func servePage(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	server := &http.Server{Handler: handler, ReadHeaderTimeout: 15 * time.Second}
 	stopWatching := context.AfterFunc(ctx, func() {

@@ -19,6 +19,8 @@ type textStyle struct {
 	colour        bool
 }
 
+// styleFor returns the style that suits out: plain for a file or a pipe, and aligned for a
+// terminal, with colour unless NO_COLOR is set or TERM is dumb.
 func styleFor(out *os.File) textStyle {
 	if !isTerminal(out) {
 		return textStyle{}
@@ -80,6 +82,8 @@ func newTextWriter(out io.Writer, style textStyle, labels []string) *textWriter 
 	return w
 }
 
+// write prints a result's turns, or a bad row's error. It prints a heading whenever a conversation
+// starts or resumes, unless the result is marked Single.
 func (w *textWriter) write(r dataset.Result) error {
 	if r.Err != nil {
 		_, err := fmt.Fprintln(w.out, w.paint(bold, "error: "+printable(describeError(r.Err))))
@@ -113,6 +117,7 @@ func (w *textWriter) startConversation(id string) error {
 	return err
 }
 
+// widenSpeakers widens the speakers' column to fit these utterances' names, up to a limit.
 func (w *textWriter) widenSpeakers(utterances []erc.Utterance) {
 	const maxWidth = 24 // a longer name pushes only its own line to the right
 	for _, u := range utterances {
@@ -123,6 +128,8 @@ func (w *textWriter) widenSpeakers(utterances []erc.Utterance) {
 	}
 }
 
+// writeTurn prints a turn's label, confidence and message on one line, and then an indented line
+// for each piece of evidence.
 func (w *textWriter) writeTurn(u erc.Utterance, p erc.Prediction) error {
 	label := w.paint(w.colourOf(p.Label), pad(printable(p.Label), w.labelWidth))
 	confidence := w.paint(faint, fmt.Sprintf("%3.0f%%", 100*p.Confidence))
@@ -141,6 +148,8 @@ func (w *textWriter) writeTurn(u erc.Utterance, p erc.Prediction) error {
 	return nil
 }
 
+// colourOf returns a label's ANSI code: its usual one, or else one chosen by its position among the
+// model's labels.
 func (w *textWriter) colourOf(label string) int {
 	if code, ok := usualColours[label]; ok {
 		return code
@@ -149,6 +158,8 @@ func (w *textWriter) colourOf(label string) int {
 	return otherColours[position%len(otherColours)]
 }
 
+// formatMessage returns "speaker: text", with the speaker's part padded to speakerWidth. Without a
+// speaker, that part is only padding.
 func (w *textWriter) formatMessage(speaker, text string, speakerWidth int) string {
 	if speaker == "" {
 		return pad("", speakerWidth) + printable(text)
@@ -156,7 +167,7 @@ func (w *textWriter) formatMessage(speaker, text string, speakerWidth int) strin
 	return w.paint(bold, pad(printable(speaker)+": ", speakerWidth)) + printable(text)
 }
 
-// pad adds spaces until text fills so many of a terminal's columns.
+// pad appends spaces to text until it is at least width terminal columns wide.
 func pad(text string, width int) string {
 	return text + strings.Repeat(" ", max(0, width-uniseg.StringWidth(text)))
 }

@@ -132,6 +132,8 @@ func (c *trainCommand) newTrainer(common mplp.Settings) (trainer, error) {
 	}
 }
 
+// refuseOtherMethodsFlags returns a usage error if a flag was given that the chosen method would
+// ignore.
 func (c *trainCommand) refuseOtherMethodsFlags() error {
 	var allowed []flagGroup
 	switch c.method {

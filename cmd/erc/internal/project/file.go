@@ -27,7 +27,8 @@ var schema string
 const pragmas = "?mode=rw&_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=synchronous(extra)&_pragma=fullfsync(on)" +
 	"&_pragma=secure_delete(on)&_pragma=temp_store(memory)&_pragma=foreign_keys(on)&_pragma=trusted_schema(off)"
 
-// Open opens a project, or makes one that only its owner can read if the file is absent or empty.
+// Open opens the project at path. If the file is absent or empty, it makes a new project there. A
+// file that it creates is readable only by its owner.
 func Open(path string) (*Project, error) {
 	if err := createPrivate(path); err != nil {
 		return nil, err
@@ -90,8 +91,9 @@ type sqliteHeader struct {
 	_             [28]byte
 }
 
-// readFormat returns 0 for an empty file. It does not use SQLite, which may write to a
-// database that it opens.
+// readFormat returns the format number in a project file's header, 0 for an empty file, or an error
+// for any other file. It reads the bytes itself, since SQLite may write to a database that it
+// opens.
 func readFormat(path string) (uint32, error) {
 	info, err := os.Stat(path)
 	if err != nil {

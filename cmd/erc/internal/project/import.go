@@ -108,7 +108,7 @@ type identity struct {
 	id      string // empty matches any
 }
 
-// hashContent covers the speakers and the texts.
+// hashContent returns a digest of the turns' speakers and texts, ignoring their other fields.
 func hashContent(turns []erc.Utterance) [sha256.Size]byte {
 	var all []byte
 	for _, u := range turns {
@@ -126,6 +126,8 @@ type catalogue struct {
 // notStored is the start of a conversation that came earlier in the same import.
 const notStored = -1
 
+// add records that a conversation's name is taken, and lists it under every id by which an import
+// might refer to it.
 func (known catalogue) add(c Conversation, content [sha256.Size]byte) {
 	// An export of the project has c.Name as the id, and the original file has c.sourceID.
 	for _, id := range []string{c.Name, c.sourceID, ""} {
@@ -134,7 +136,8 @@ func (known catalogue) add(c Conversation, content [sha256.Size]byte) {
 	known.names[c.Name] = true
 }
 
-// freeName adds the source's name, and then a number, to a name that is taken.
+// freeName returns name, changed if need be so that no known conversation has it. It first tries
+// "source:name", and then adds a number.
 func (known catalogue) freeName(name, source string) string {
 	if known.names[name] && name != source {
 		name = source + ":" + name
@@ -146,7 +149,8 @@ func (known catalogue) freeName(name, source string) string {
 	return free
 }
 
-// findNew returns the conversations that the project lacks, each with a name of its own.
+// findNew returns the files' conversations that the project lacks, each with a unique name, and a
+// summary of what importing them would do.
 func (s *State) findNew(files []File) ([]newConversation, Imported) {
 	known := catalogue{starts: map[identity]int{}, names: map[string]bool{}}
 	for _, c := range s.Conversations {
@@ -174,8 +178,9 @@ func (s *State) findNew(files []File) ([]newConversation, Imported) {
 	return added, summary
 }
 
-// identify returns a conversation's identity, and the name that it should have. One that is a
-// whole file has no id of its own: the reader calls it "1", or names it after the file.
+// identify returns a conversation's identity, and the name that it should have. One that is a whole
+// file is identified by its content alone if the reader made up its id: "1", or the file's name
+// without its extension.
 func (f File) identify(c erc.Conversation) (identity, string) {
 	content := hashContent(c.Utterances)
 	wholeFile := len(f.Conversations) == 1
@@ -189,7 +194,8 @@ func (f File) identify(c erc.Conversation) (identity, string) {
 	}
 }
 
-// countOtherLabels counts the labels that differ from the tags of the turns from start on.
+// countOtherLabels counts the imported turns that have a label other than the one that a person
+// gave the project's copy. That copy begins at the index start.
 func (s *State) countOtherLabels(start int, turns []erc.Utterance) int {
 	n := 0
 	for i, u := range turns {

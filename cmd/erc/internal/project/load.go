@@ -38,7 +38,7 @@ func (t *transaction) loadTags(s *State) error {
 	})
 }
 
-// loadConversations returns how many turns they have together.
+// loadConversations reads the conversations into s, and returns their total number of turns.
 func (t *transaction) loadConversations(s *State) (int, error) {
 	const query = `SELECT id, name, source, source_id, (SELECT count(*) FROM utterances WHERE conversation = c.id)
 		FROM conversations c ORDER BY id`
@@ -57,6 +57,8 @@ func (t *transaction) loadConversations(s *State) (int, error) {
 	return total, err
 }
 
+// loadTurns reads every turn into s, with its id and its mark, and counts the uses of each mark. It
+// fails unless it finds the expected number of turns.
 func (t *transaction) loadTurns(s *State, expected int) error {
 	s.Turns = make([]erc.Utterance, 0, expected)
 	s.IDs = make([]int64, 0, expected)
@@ -90,7 +92,8 @@ func (t *transaction) loadTurns(s *State, expected int) error {
 	return nil
 }
 
-// loadSummary reads the fields that cost the same however large the project is.
+// loadSummary reads the revision, the secret, the method, the last tag id and the next steps to
+// undo and redo. These are cheap to read however large the project is.
 func (t *transaction) loadSummary(s *State) error {
 	if err := t.scanRow("SELECT revision, secret, method FROM project", &s.Revision, &s.Secret, &s.Method); err != nil {
 		return err
@@ -106,7 +109,8 @@ func (t *transaction) loadSummary(s *State) error {
 	return t.scanRow("SELECT id, name FROM steps WHERE undone ORDER BY id LIMIT 1", &s.Redo.ID, &s.Redo.Name)
 }
 
-// FormatTime writes a turn's time as a project and its exports keep it. No time is empty.
+// FormatTime returns a turn's time as a project and its exports keep it: in RFC 3339, or "" for the
+// zero time.
 func FormatTime(t time.Time) string {
 	if t.IsZero() {
 		return ""

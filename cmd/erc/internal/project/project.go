@@ -50,8 +50,8 @@ func (p *Project) Refresh() error {
 	return nil
 }
 
-// change runs write, which returns the project's next state. It gives ErrConflict instead if
-// the file has changed since the last Refresh.
+// change runs write in a transaction, raises the revision, and adopts the state that write returns.
+// It returns ErrConflict instead if another process has changed the file since it was last read.
 func (p *Project) change(write func(*transaction) (*State, error)) error {
 	var next *State
 	err := p.transact(nil, func(tx *transaction) error {

@@ -53,7 +53,8 @@ func (p *Project) Mark(changes ...Change[Mark]) error {
 	return p.do(name, step{Marks: changes})
 }
 
-// do takes a new step, after which there is nothing to redo.
+// do applies a new step and records it under name, so that it can be undone. It drops the steps
+// that could have been redone, and all but the latest keptSteps.
 func (p *Project) do(name string, st step) error {
 	encoded, err := json.Marshal(st)
 	if err != nil {
@@ -70,8 +71,9 @@ func (p *Project) do(name string, st step) error {
 	})
 }
 
-// Undo takes back the last step, which the caller names to show that it has seen it. It
-// returns the id of the turn that changed, if there was just one.
+// Undo takes back the last step. It returns ErrConflict unless stepID names that step, so a caller
+// cannot undo one that it has not seen. It returns the id of the turn that changed, if there was
+// just one.
 func (p *Project) Undo(stepID int64) (turnID int64, err error) {
 	return p.replay(stepID, p.state.Undo, true)
 }
@@ -81,6 +83,8 @@ func (p *Project) Redo(stepID int64) (turnID int64, err error) {
 	return p.replay(stepID, p.state.Redo, false)
 }
 
+// replay undoes or redoes the step next, provided that stepID names it. It returns the id of the
+// turn that changed, if there was just one.
 func (p *Project) replay(stepID int64, next StepName, undo bool) (turnID int64, err error) {
 	if next.ID == 0 {
 		return 0, errors.New("there is no step to take")
@@ -146,7 +150,9 @@ func (p *Project) apply(st step, updateHistory func(*transaction) error) error {
 	})
 }
 
-// after returns the state that a step leads to, if it starts from this one and breaks no rule.
+// after returns the state that a step would lead to, leaving s as it is. It returns ErrConflict if
+// the step does not start from s, and another error if it would remove a tag that is in use or
+// leave the tags invalid.
 func (s *State) after(st step) (*State, error) {
 	next := *s
 	next.Tags = slices.Clone(s.Tags)

@@ -59,7 +59,7 @@ func (s *State) TagIDs() TagIDs {
 
 func normaliseName(name string) string { return norm.NFC.String(strings.TrimSpace(name)) }
 
-// AddTags gives each name a colour and a free key.
+// AddTags adds a tag for each name, as one step, choosing its colour and a free key.
 func (p *Project) AddTags(names ...string) error {
 	if len(names) == 0 {
 		return nil
@@ -81,7 +81,7 @@ func (p *Project) EditTag(from, to Tag) error {
 	return p.do("edit "+from.Name, step{Tags: []Change[Tag]{{ID: from.ID, From: from, To: to}}})
 }
 
-// RemoveTag gives a tag's turns the tag mergeInto, or leaves them untagged if that is 0.
+// RemoveTag deletes a tag. Its turns get the tag mergeInto, or are left untagged if that is 0.
 func (p *Project) RemoveTag(id, mergeInto int64) error {
 	s := p.state
 	removed := s.Tag(id)
@@ -105,6 +105,8 @@ func (p *Project) RemoveTag(id, mergeInto int64) error {
 	return p.do(fmt.Sprintf("merge %s into %s", removed.Name, s.Tag(mergeInto).Name), st)
 }
 
+// changeTag adds, replaces or removes a tag in s.Tags, in place. It returns ErrConflict if the tag
+// is not currently c.From.
 func (s *State) changeTag(c Change[Tag]) error {
 	if s.Tag(c.ID) != c.From {
 		return ErrConflict
@@ -124,6 +126,8 @@ var (
 	validKey    = regexp.MustCompile(`^[\pL\pN]?$`)
 )
 
+// checkTags returns an error if a tag has an invalid name, colour or key, or if two tags share a
+// name or a key.
 func checkTags(tags []Tag) error {
 	names := map[string]bool{}
 	keys := map[string]string{} // the name of the tag that has each key
@@ -179,7 +183,8 @@ func defaultColour(t Tag) string {
 	return colours[int(t.ID)%len(colours)]
 }
 
-// freeKey prefers a letter of the name. It is empty once every key is taken.
+// freeKey returns a keyboard key that is not taken, preferably a letter of the name. It returns ""
+// if every key is taken.
 func freeKey(name string, taken map[string]bool) string {
 	const allKeys = "1234567890abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 	for _, r := range strings.ToLower(name) + allKeys {

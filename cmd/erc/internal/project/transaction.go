@@ -16,7 +16,8 @@ type transaction struct {
 	prepared map[string]*sql.Stmt
 }
 
-// transact commits if run succeeds. Every error that it returns is an ErrStorage.
+// transact calls run in a transaction, and commits if it succeeds. Every error that it returns is
+// an ErrStorage.
 func (p *Project) transact(options *sql.TxOptions, run func(*transaction) error) error {
 	tx, err := p.db.BeginTx(context.Background(), options)
 	if err != nil {
@@ -32,6 +33,8 @@ func (p *Project) transact(options *sql.TxOptions, run func(*transaction) error)
 	return nil
 }
 
+// storageError wraps err as an ErrStorage, with advice in its place if the file has been moved or
+// deleted.
 func storageError(err error) error {
 	if fault, ok := errors.AsType[*sqlite.Error](err); ok && fault.Code() == codes.SQLITE_READONLY_DBMOVED {
 		return fmt.Errorf("%w: it has been moved or deleted; put it back, or start erc tag on it again", ErrStorage)
@@ -44,7 +47,7 @@ func (t *transaction) exec(query string, args ...any) error {
 	return err
 }
 
-// insert is exec for a caller that needs the new row's id.
+// insert runs a statement, preparing it on first use, and returns the id of the last row inserted.
 func (t *transaction) insert(query string, args ...any) (int64, error) {
 	statement, ok := t.prepared[query]
 	if !ok {
@@ -77,7 +80,8 @@ func (t *transaction) eachRow(query string, scan func(*sql.Rows) error) error {
 	return rows.Err()
 }
 
-// scanRow leaves the targets as they are if the query has no row.
+// scanRow reads a query's single row into the targets. It leaves them as they are if there is no
+// row.
 func (t *transaction) scanRow(query string, targets ...any) error {
 	return t.eachRow(query, func(rows *sql.Rows) error { return rows.Scan(targets...) })
 }

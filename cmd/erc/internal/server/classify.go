@@ -25,8 +25,8 @@ type prediction struct {
 
 var errBusy = statusErrorf(http.StatusServiceUnavailable, "the server is busy with other large requests; try again shortly")
 
-// handleClassify admits a request before it reads the body, so that one that is turned
-// away costs no memory.
+// handleClassify serves POST /v1/classify, or answers 503 if too many requests are in flight. It
+// checks that before reading the body, so that a refused request costs no memory.
 func (s *Server) handleClassify(w http.ResponseWriter, r *http.Request) {
 	select {
 	case s.inFlight <- struct{}{}:
@@ -48,6 +48,8 @@ func (s *Server) handleClassify(w http.ResponseWriter, r *http.Request) {
 	writeJSON(w, http.StatusOK, response)
 }
 
+// classify parses a request's body and labels its turns, within the timeout. A large request waits
+// for room in a budget before each of those two stages.
 func (s *Server) classify(ctx context.Context, body []byte) (responseBody, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.limits.Timeout)
 	defer cancel()
@@ -85,6 +87,8 @@ func (s *Server) classify(ctx context.Context, body []byte) (responseBody, error
 	return s.newResponse(req, predictions), nil
 }
 
+// predict returns a prediction for each of the request's turns, or with lastOnly for the last
+// alone.
 func (s *Server) predict(ctx context.Context, req request) ([]erc.Prediction, error) {
 	if !req.lastOnly {
 		return s.model.Classify(ctx, erc.Conversation{Utterances: req.utterances})
@@ -98,7 +102,8 @@ func (s *Server) predict(ctx context.Context, req request) ([]erc.Prediction, er
 	return []erc.Prediction{p}, nil
 }
 
-// newResponse takes the predictions for the request's last turns: all of them, or one.
+// newResponse builds the answer, pairing each prediction with its turn's id. The predictions are
+// for all of the request's turns, or for the last alone.
 func (s *Server) newResponse(req request, predictions []erc.Prediction) responseBody {
 	ids := req.ids[len(req.ids)-len(predictions):]
 	response := responseBody{Model: s.model.Digest(), Predictions: make([]prediction, len(predictions))}

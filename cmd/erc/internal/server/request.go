@@ -51,7 +51,8 @@ func (s *Server) readBody(w http.ResponseWriter, r *http.Request) ([]byte, error
 	return body, nil
 }
 
-// parse words its own errors, because those of package json can quote the body.
+// parse decodes and checks a request's body, and keeps only the turns that the model must read. It
+// writes its own error messages, because those of package json can quote the body.
 func (s *Server) parse(body []byte) (request, error) {
 	var sent requestBody
 	err := json.Unmarshal(body, &sent)

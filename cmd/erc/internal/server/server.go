@@ -58,7 +58,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mux.ServeHTTP(w, r)
 }
 
-// route also refuses the path's other methods, so that this error is JSON like the rest.
+// route registers a handler for a method and a path. It answers the path's other methods with 405
+// itself, so that this error is JSON like the rest.
 func (s *Server) route(method, path string, handler http.Handler) {
 	s.mux.Handle(method+" "+path, handler)
 	s.mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {
@@ -81,7 +82,8 @@ func (s *Server) requireToken(next http.Handler) http.Handler {
 	})
 }
 
-// hasToken compares digests, so that its timing reveals neither the token nor its length.
+// hasToken reports whether a request has the server's bearer token. It compares digests, so that
+// its timing reveals neither the token nor its length.
 func (s *Server) hasToken(r *http.Request) bool {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	got := sha256.Sum256([]byte(token))

@@ -30,6 +30,7 @@ type threshold struct {
 	Confidence float32 `json:"confidence"`
 }
 
+// makeOffer returns an offer of the suggestions that reach the threshold, and keeps it for accept.
 func (w *Workspace) makeOffer(ctx context.Context, least threshold) (*offer, error) {
 	return locked(w, func() (*offer, error) {
 		v, err := w.validate(ctx)
@@ -44,6 +45,8 @@ func (w *Workspace) makeOffer(ctx context.Context, least threshold) (*offer, err
 	})
 }
 
+// newOffer collects the suggestions for untagged turns that reach the threshold and name one of the
+// project's tags. It estimates their error rate from their confidences and from the verdicts.
 func newOffer(s *project.State, scores []score, verdicts []verdict, least threshold) *offer {
 	tagIDs := s.TagIDs()
 	qualifies := func(scored score) bool {
@@ -77,7 +80,8 @@ func newOffer(s *project.State, scores []score, verdicts []verdict, least thresh
 	return o
 }
 
-// accept passes over the turns that have been tagged or deleted since the offer.
+// accept tags turns with the suggestions of the last offer, which must be the one chosen. It skips
+// the turns that have been tagged or deleted since the offer was made.
 func (w *Workspace) accept(chosen offer) error {
 	if w.lastOffer == nil || w.lastOffer.ID != chosen.ID {
 		return errors.New("those figures are out of date: look at the expected error again")

@@ -29,6 +29,7 @@ func (w *Workspace) contents(context.Context, struct{}) (contents, error) {
 	})
 }
 
+// sourcesOf returns the imported files in the order of their import, each with its counts of turns.
 func sourcesOf(s *project.State) []source {
 	var sources []source
 	indices := map[string]int{}

@@ -22,7 +22,8 @@ func (w *Workspace) newStep() int64 {
 	return 0
 }
 
-// editHandler serves a change to the project.
+// editHandler returns a handler that calls change under the lock with the request's JSON, and
+// answers with the step that it made, if any.
 func editHandler[In any](w *Workspace, change func(In) error) http.Handler {
 	return jsonHandler(func(_ context.Context, in In) (saved, error) {
 		return locked(w, func() (saved, error) {
@@ -47,7 +48,8 @@ func replayHandler(w *Workspace, replay func(stepID int64) (turnID int64, err er
 	})
 }
 
-// mark takes a person's choice of tag.
+// mark saves a person's choice of tag for a turn. It pauses the background work briefly, to leave
+// the cores free while the page redraws.
 func (w *Workspace) mark(c project.Change[project.Mark]) error {
 	const pageRedraw = 40 * time.Millisecond
 	w.pausedUntil = time.Now().Add(pageRedraw)

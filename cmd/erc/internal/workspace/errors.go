@@ -17,8 +17,8 @@ func writeError(out http.ResponseWriter, err error) {
 	http.Error(out, describeError(err), statusOf(err))
 }
 
-// statusOf tells the page what may help: trying again if it is 500 or more, and other
-// reading options if it is 422.
+// statusOf returns the HTTP status for an error. It tells the page what may help: trying again if
+// it is 500 or more, and other reading options if it is 422.
 func statusOf(err error) int {
 	switch {
 	case errors.Is(err, project.ErrStorage), errors.Is(err, context.Canceled):
@@ -32,7 +32,7 @@ func statusOf(err error) int {
 	}
 }
 
-// describeError adds the remedy, in terms of the page's own controls.
+// describeError returns an error's message, followed by any remedy that the page's controls offer.
 func describeError(err error) string {
 	remedy := remedyFor(err)
 	if remedy == "" {

@@ -42,6 +42,7 @@ type record struct {
 
 var csvHeader = []string{"conversation", "turn", "id", "said_at", "speaker", "text", "label", "accepted", "suggested", "confidence"}
 
+// cells returns the record as a CSV row, guarded so that a spreadsheet runs no cell as a formula.
 func (r record) cells() []string {
 	cells := []string{r.Conversation, string(r.Turn), r.ID, r.SaidAt, r.Speaker, r.Text, r.Label, r.Accepted, r.Suggested, string(r.Confidence)}
 	for i, text := range cells {
@@ -50,6 +51,8 @@ func (r record) cells() []string {
 	return cells
 }
 
+// record returns a turn as it is exported, with the person's label, the accepted suggestion or the
+// model's current suggestion, whichever it has.
 func (e corpusExport) record(s *project.State, turn int, scored score) record {
 	c := s.ConversationOf(turn)
 	u := s.Utterance(turn)
@@ -82,6 +85,7 @@ type snapshot struct {
 	scores []score
 }
 
+// snapshot returns the state and a copy of its scores, after waiting for a quick model to finish.
 func (w *Workspace) snapshot(ctx context.Context) (snapshot, error) {
 	return locked(w, func() (snapshot, error) {
 		if err := w.waitForScores(ctx); err != nil {
@@ -148,7 +152,8 @@ type modelExport struct {
 	Replace bool   `json:"replace"`
 }
 
-// exportModel trains as erc train would on the project, and returns the folder's path.
+// exportModel trains a model on the project as erc train would, saves it, and returns its folder's
+// path. It uses the project's method, or the linear one if none has been chosen.
 func (w *Workspace) exportModel(ctx context.Context, e modelExport) (string, error) {
 	s, err := locked(w, func() (*project.State, error) { return w.state, nil })
 	if err != nil {

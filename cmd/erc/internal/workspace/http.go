@@ -62,7 +62,8 @@ func (w *Workspace) api() http.Handler {
 	return api
 }
 
-// localOnly refuses a site that has pointed its own name at this machine, and any that embeds the page.
+// localOnly sets headers that stop other sites from embedding the page, and refuses a request whose
+// Host is not localhost or a loopback address. That check defeats DNS rebinding.
 func localOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		header := out.Header()
@@ -88,7 +89,8 @@ func isLoopback(hostAndPort string) bool {
 	return err == nil && ip.IsLoopback()
 }
 
-// requireSecret keeps out other users of the machine, and the page of another project that had this port.
+// requireSecret refuses a request that lacks the project's secret as its bearer token. This keeps
+// out other users of the machine, and the page of another project that once had this port.
 func (w *Workspace) requireSecret(next http.Handler) http.Handler {
 	want := []byte("Bearer " + w.Secret())
 	return http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
@@ -100,7 +102,8 @@ func (w *Workspace) requireSecret(next http.Handler) http.Handler {
 	})
 }
 
-// jsonHandler serves a function from one JSON value to another.
+// jsonHandler returns a handler that decodes the request's JSON, calls f with it, and answers with
+// the result as JSON, or with the error as text.
 func jsonHandler[In, Out any](f func(context.Context, In) (Out, error)) http.Handler {
 	return http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		var in In

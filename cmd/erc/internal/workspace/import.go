@@ -57,7 +57,8 @@ func (w *Workspace) importUpload(r *http.Request) (importResult, error) {
 	return result, nil
 }
 
-// readUpload reads a form that has dataset's options in JSON, and then files.
+// readUpload returns the files of a multipart form, decoded into conversations. A part with no file
+// name holds dataset.Options as JSON, which apply to the files after it.
 func readUpload(r *http.Request, warn func(string)) ([]project.File, error) {
 	parts, err := r.MultipartReader()
 	if err != nil {

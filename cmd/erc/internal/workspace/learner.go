@@ -17,6 +17,7 @@ import (
 // naive method on single words and pairs of words.
 const cats = "cats"
 
+// settingsOf returns the n-gram settings for a method's name, or an error if it is unknown.
 func settingsOf(method string) (ngram.Settings, error) {
 	s := ngram.Settings{Method: ngram.Method(method), Seed: 1}
 	if method == cats {
@@ -35,6 +36,7 @@ type learner struct {
 
 var errTooFew = errors.New("training needs your own examples of at least two tags")
 
+// checkTrainable returns errTooFew unless a person has used at least two different tags.
 func checkTrainable(s *project.State) error {
 	tagsGiven := 0
 	for mark, uses := range s.Uses {
@@ -48,8 +50,8 @@ func checkTrainable(s *project.State) error {
 	return nil
 }
 
-// trainingExamples returns the turns that a person tagged, each after the turn before it,
-// since an n-gram model reads no others. It also returns the index of each tagged turn.
+// trainingExamples returns a corpus of the turns that a person tagged, and those turns' indices.
+// The turn before each one is kept too, since that is all the context that an n-gram model reads.
 func trainingExamples(s *project.State) (corpus []erc.Conversation, turns []int) {
 	for _, c := range s.Conversations {
 		var kept []erc.Utterance
@@ -68,7 +70,8 @@ func trainingExamples(s *project.State) (corpus []erc.Conversation, turns []int)
 	return corpus, turns
 }
 
-// train is called without the lock.
+// train trains an n-gram model on the corpus, once any other training has finished. It is called
+// without the lock.
 func (w *Workspace) train(ctx context.Context, method string, corpus []erc.Conversation) (*ngram.Model, error) {
 	settings, err := settingsOf(method)
 	if err != nil {
@@ -86,7 +89,7 @@ func (w *Workspace) train(ctx context.Context, method string, corpus []erc.Conve
 	return ngram.Train(ctx, settings, corpus, nil)
 }
 
-// newLearner is called without the lock.
+// newLearner trains the state's method on a person's tags. It is called without the lock.
 func (w *Workspace) newLearner(ctx context.Context, s *project.State) (*learner, error) {
 	if err := checkTrainable(s); err != nil {
 		return nil, err
@@ -103,7 +106,8 @@ func (w *Workspace) newLearner(ctx context.Context, s *project.State) (*learner,
 // training reports whether the background is training, or is about to.
 func (w *Workspace) training() bool { return w.needsTraining && w.state.Method != "" }
 
-// retrain replaces the learner, and lets go of the lock meanwhile.
+// retrain replaces the learner with a newly trained one, or records in w.problem why it could not.
+// It lets go of the lock while training, and discards the result if the method changed meanwhile.
 func (w *Workspace) retrain(ctx context.Context) {
 	s := w.state
 	var trained *learner
@@ -126,8 +130,9 @@ func (w *Workspace) retrain(ctx context.Context) {
 	w.updateLearner() // with what was tagged meanwhile
 }
 
-// updateLearner has a counting method learn a few changed tags at once. It also notes when
-// the learner should be trained afresh.
+// updateLearner teaches the learner the labels that have changed since it last saw the project. It
+// asks for retraining if the text or too many labels have changed. The linear method cannot learn
+// one turn at a time, so its changes only count towards retraining.
 func (w *Workspace) updateLearner() {
 	l := w.learner
 	if l == nil || l.state.Text != w.state.Text {
@@ -157,7 +162,8 @@ func (w *Workspace) updateLearner() {
 	w.modelVersion++
 }
 
-// relabelledTurns compares two states of the same text. It gives up if more than a few differ.
+// relabelledTurns returns the turns whose labels differ between two states of the same text. If
+// there are too many to learn one at a time, it returns nil and false.
 func relabelledTurns(old, current *project.State, tagsEdited bool) (turns []int, few bool) {
 	const mostTurns = 100
 	for turn := range current.Marks {

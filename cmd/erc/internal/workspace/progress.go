@@ -26,6 +26,7 @@ func (w *Workspace) progress(ctx context.Context, _ struct{}) (progress, error) 
 	})
 }
 
+// chart returns the learning curve as SVG, or "" if there is none.
 func (v *validation) chart() string {
 	if len(v.curve) == 0 {
 		return ""
@@ -37,6 +38,8 @@ func (v *validation) chart() string {
 	return chart.SVG()
 }
 
+// disputes returns up to shownDisputes turns on which the model disagrees with the person, the most
+// confident first.
 func (v *validation) disputes() []turnView {
 	tagIDs := v.state.TagIDs()
 	var disputes []turnView

@@ -35,7 +35,8 @@ func stateOf(m project.Mark) string {
 	return untagged
 }
 
-// matches returns the turns that a filter picks, in order, in memory that the next call reuses.
+// matches returns the indices of the turns that a filter picks, in order. The next call overwrites
+// the slice.
 func (w *Workspace) matches(f filter) []int {
 	s := w.state
 	search := words.Fold(strings.TrimSpace(f.Search))
@@ -65,10 +66,12 @@ func (w *Workspace) matches(f filter) []int {
 	return turns
 }
 
+// isSuggested reports whether a turn is untagged and the model suggests this tag for it.
 func (w *Workspace) isSuggested(turn int, tag project.Tag) bool {
 	return w.state.Marks[turn].Tag == 0 && strings.EqualFold(w.scores[turn].label, tag.Name)
 }
 
+// prepareSearch fills w.searchTexts with each turn's folded text, unless that is done already.
 func (w *Workspace) prepareSearch() {
 	if w.searchTexts != nil {
 		return
@@ -100,7 +103,8 @@ func (w *Workspace) leastCertain(turns []int, skip []int64, n int) []int {
 	return least
 }
 
-// margin is above any real one for a turn with no score yet, so that such turns come last.
+// margin returns how far a turn's likeliest label leads the second. A turn with no score yet gets
+// more than any real margin, so that it comes last in the queue.
 func (w *Workspace) margin(turn int) float32 {
 	if w.scores[turn].label == "" {
 		return 2
@@ -108,7 +112,7 @@ func (w *Workspace) margin(turn int) float32 {
 	return w.scores[turn].margin
 }
 
-// compareMargins keeps turns that tie in their own order.
+// compareMargins orders two turns by margin, lowest first, and by position if they tie.
 func (w *Workspace) compareMargins(a, b int) int {
 	return cmp.Or(cmp.Compare(w.margin(a), w.margin(b)), cmp.Compare(a, b))
 }

@@ -59,7 +59,8 @@ type explainer interface {
 	Explain(before *erc.Utterance, u erc.Utterance) (erc.Prediction, error)
 }
 
-// suggester returns nil if there is none just now.
+// suggester returns the model that makes the suggestions: the starter, or the learner once a method
+// is chosen. It returns nil if the model has failed or has yet to be trained.
 func (w *Workspace) suggester() Suggester {
 	switch {
 	case w.problem != "":
@@ -87,8 +88,8 @@ func (w *Workspace) stale(turn int) bool {
 	return s.label == "" || s.modelVersion != w.modelVersion
 }
 
-// nextStale returns the first stale turn from the cursor on, going round. Turns that a
-// person has tagged come last.
+// nextStale returns the next turn that needs scoring, searching from the cursor and wrapping round.
+// Turns that a person has tagged come last. It finds none while there is no suggester.
 func (w *Workspace) nextStale() (turn int, ok bool) {
 	if w.suggester() == nil {
 		return 0, false
@@ -134,7 +135,8 @@ func (w *Workspace) scoreFrom(ctx context.Context, start int) {
 	}
 }
 
-// predict labels the turns from start up to end, each with the turns before it that can matter.
+// predict returns a prediction for each turn from start up to end. The model also reads as many
+// earlier turns of the conversation as its window holds.
 func predict(ctx context.Context, model Suggester, text *project.Text, start, end int) ([]erc.Prediction, error) {
 	var parts []erc.Conversation
 	for turn := start; turn < end; {

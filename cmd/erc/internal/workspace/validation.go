@@ -34,8 +34,9 @@ type curvePoint struct {
 
 const folds = 5
 
-// validate cross-validates the trained method, and lets go of the lock meanwhile. The
-// starter has learnt nothing here, so its scores so far will do.
+// validate tests the current model against a person's tags. A trained method is cross-validated,
+// with the lock let go meanwhile, and the result is kept until the project changes. The starter has
+// not learnt those tags, so its existing scores serve as the test.
 func (w *Workspace) validate(ctx context.Context) (*validation, error) {
 	s := w.state
 	if w.lastValidation != nil && w.lastValidation.state.Revision == s.Revision {
@@ -54,6 +55,7 @@ func (w *Workspace) validate(ctx context.Context) (*validation, error) {
 	return v, nil
 }
 
+// validateStarter compares the starter's scores so far with the tags that a person gave.
 func (w *Workspace) validateStarter() *validation {
 	s := w.state
 	v := &validation{state: s}
@@ -78,7 +80,8 @@ type unit struct {
 	fold  int
 }
 
-// unitsOf returns nil if there are too few for the folds.
+// unitsOf splits the training examples into units, and assigns each to a fold. It returns nil if
+// there are fewer units than folds.
 func unitsOf(s *project.State) []unit {
 	corpus, turns := trainingExamples(s)
 	pieces := split.Units(corpus)
@@ -95,9 +98,10 @@ func unitsOf(s *project.State) []unit {
 	return units
 }
 
-// crossValidate trains on all of each fold's training data, then on a half, and so on down to
-// a sixteenth. Every point has the same test data, so the curve is not bent by the queue
-// serving harder turns later. It is called without the lock.
+// crossValidate returns the cross-validated verdicts of the state's method, and its learning curve.
+// The curve comes from training on all of each fold's training data, then on a half, and so on down
+// to a sixteenth. Every point has the same test data, so the curve is not bent by the queue serving
+// harder turns later. It is called without the lock.
 func (w *Workspace) crossValidate(ctx context.Context, s *project.State) (*validation, error) {
 	v := &validation{state: s}
 	units := unitsOf(s)
@@ -120,8 +124,8 @@ func (w *Workspace) crossValidate(ctx context.Context, s *project.State) (*valid
 	return v, nil
 }
 
-// testFolds tests each fold on a model of 1/divisor of the others. It also returns how many
-// tags those models learnt, on average.
+// testFolds tests each fold with a model trained on 1/divisor of the units in the other folds. It
+// returns all the verdicts, and how many tags a model learnt on average.
 func (w *Workspace) testFolds(ctx context.Context, method string, units []unit, divisor int) ([]verdict, float64, error) {
 	shuffled := rand.New(rand.NewPCG(1, 0)).Perm(len(units))
 	var all []verdict
@@ -153,6 +157,7 @@ func (w *Workspace) testFolds(ctx context.Context, method string, units []unit, 
 	return all, float64(tagsLearnt) / folds, nil
 }
 
+// test classifies the unit, and returns a verdict for each of its labelled turns.
 func (u unit) test(ctx context.Context, model erc.Classifier) ([]verdict, error) {
 	predictions, err := model.Classify(ctx, u.Conversation)
 	if err != nil {

@@ -73,6 +73,8 @@ func (w *Workspace) view(_ context.Context, request viewRequest) (view, error) {
 	return locked(w, func() (view, error) { return w.buildView(request), nil })
 }
 
+// buildView makes the requested move, and returns what the page shows: the current turn, its
+// neighbours and the next matches. It also points a slow model at the turns in view.
 func (w *Workspace) buildView(request viewRequest) view {
 	s := w.state
 	matches := w.matches(request.filter)
@@ -98,7 +100,8 @@ func (w *Workspace) buildView(request viewRequest) view {
 	return v
 }
 
-// scoreNext has a slow model go on with the turns that are on the page.
+// scoreNext moves the background's cursor to the first stale turn from start up to end, so that a
+// slow model scores the turns on the page first. A quick model needs no such help.
 func (w *Workspace) scoreNext(start, end int) {
 	if w.modelIsQuick() {
 		return
@@ -111,7 +114,9 @@ func (w *Workspace) scoreNext(start, end int) {
 	}
 }
 
-// move returns the new current turn, or noTurn. It stays if there is nowhere to move to.
+// move returns the index of the current turn after the request's move. If there is nowhere to move
+// to, it stays and reports ended. If request.At names no turn, it goes to the first match, or to
+// noTurn if there is none.
 func (w *Workspace) move(request viewRequest, matches []int) (current int, ended bool) {
 	current, found := w.state.Find(request.At)
 	if !found || request.Move == "first" {
@@ -138,7 +143,7 @@ func (w *Workspace) move(request viewRequest, matches []int) (current int, ended
 	return to, false
 }
 
-// nextMatch returns noTurn after the last.
+// nextMatch returns the match to show after the current turn, or noTurn if there is none.
 func (w *Workspace) nextMatch(request viewRequest, matches []int, current int) int {
 	next := w.coming(request, matches, current, 1)
 	if len(next) == 0 {
@@ -147,7 +152,8 @@ func (w *Workspace) nextMatch(request viewRequest, matches []int, current int) i
 	return next[0]
 }
 
-// coming returns up to n of the matches that follow the current turn.
+// coming returns up to n matches to show after the current turn: the least certain if the request
+// is for the queue, and otherwise the next in order.
 func (w *Workspace) coming(request viewRequest, matches []int, current, n int) []int {
 	var next []int
 	if request.Queue {
@@ -160,8 +166,8 @@ func (w *Workspace) coming(request viewRequest, matches []int, current, n int) [
 	return next[:min(n, len(next))]
 }
 
-// showTurn adds a suggestion to a turn that no person has tagged. A quick model gives a fresh
-// one, with its reasons.
+// showTurn returns a turn as the page shows it, with a suggestion unless a person has tagged it. A
+// quick model suggests afresh and gives its reasons; otherwise the stored score is used.
 func (w *Workspace) showTurn(turn int, wholeText bool, tagIDs project.TagIDs) turnView {
 	s := w.state
 	t := newTurnView(s, turn)

@@ -103,7 +103,8 @@ func (w *Workspace) unlocked(f func()) {
 	f()
 }
 
-// catchUp brings the model and the scores up to the project's state.
+// catchUp adopts the project's latest state, updates the learner and the scores to match it, and
+// wakes the background goroutine.
 func (w *Workspace) catchUp() {
 	old := w.state
 	w.state = w.project.State()
@@ -148,7 +149,7 @@ func (w *Workspace) work(ctx context.Context) {
 	}
 }
 
-// waitForChange also returns when ctx ends.
+// waitForChange lets go of the lock and waits until w.changed is signalled or ctx ends.
 func (w *Workspace) waitForChange(ctx context.Context) {
 	stop := context.AfterFunc(ctx, func() {
 		w.mu.Lock()
@@ -159,7 +160,8 @@ func (w *Workspace) waitForChange(ctx context.Context) {
 	w.changed.Wait()
 }
 
-// waitForScores waits until every score is up to date, but only for a model that is quick.
+// waitForScores waits until training is done and every score is up to date. It returns at once if
+// the model is slow.
 func (w *Workspace) waitForScores(ctx context.Context) error {
 	for ctx.Err() == nil && w.modelIsQuick() && w.hasWork() {
 		w.waitForChange(ctx)
