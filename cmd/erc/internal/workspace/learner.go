@@ -211,6 +211,8 @@ func (w *Workspace) Use(method string) error {
 	})
 }
 
+// useStarter makes suggestions come from the starting model again. The project records that as
+// having no method.
 func (w *Workspace) useStarter() error {
 	if w.state.Method == "" {
 		return nil
