@@ -45,10 +45,8 @@ func dropQuotes(lines []string) []string {
 		if isQuoted(line) {
 			continue
 		}
-		if strings.Contains(line, "@") {
-			if at := joinedAttribution.FindStringIndex(line); at != nil && at[0] > 0 {
-				return append(own, line[:at[0]])
-			}
+		if reply := replyBeforeAttribution(line); reply != "" {
+			return append(own, reply)
 		}
 		own = append(own, line)
 		replied = replied || !isBlank(line)
@@ -68,7 +66,7 @@ func earlierMail(lines []string) int {
 	if originalMessage.MatchString(first) && mailHeaders(skipBlank(lines[1:])) > 0 {
 		return 1
 	}
-	if rest := skipBlank(lines[1:]); rule.MatchString(first) && len(rest) > 0 && isDated(rest[0]) {
+	if rule.MatchString(first) && startsDated(lines[1:]) {
 		return 1 // a help desk's history: a rule, and then a name and a date
 	}
 	if n := mailHeaders(lines); n > 0 {
@@ -110,7 +108,7 @@ func mailHeaders(lines []string) int {
 // isAttribution reports whether line introduces a quoted mail, as "On Monday, Ana wrote:" does.
 // following holds the lines after it.
 func isAttribution(line string, following []string) bool {
-	if !strings.HasSuffix(line, ":") || len(line) > 300 || joinedAfterReply(line) {
+	if !strings.HasSuffix(line, ":") || len(line) > 300 || replyBeforeAttribution(line) != "" {
 		return false
 	}
 	if strings.HasSuffix(line, ">:") && strings.Contains(line, "@") {
@@ -131,11 +129,17 @@ func isDated(line string) bool {
 	return stamped.MatchString(line) && digits >= 7
 }
 
-// joinedAfterReply reports whether line has an attribution after other text, as happens when a mail
-// loses its line breaks.
-func joinedAfterReply(line string) bool {
+// replyBeforeAttribution returns the text before an attribution on the same line, as a mail has when
+// it loses its line breaks. It returns "" if there is no such text or no attribution.
+func replyBeforeAttribution(line string) string {
+	if !strings.Contains(line, "@") { // far quicker than the pattern, which needs an address
+		return ""
+	}
 	at := joinedAttribution.FindStringIndex(line)
-	return at != nil && at[0] > 0
+	if at == nil {
+		return ""
+	}
+	return line[:at[0]]
 }
 
 // isQuoted reports whether line starts with the quote marker ">", and not with an emoticon such as
@@ -152,6 +156,11 @@ func isQuoted(line string) bool {
 func startsQuoted(lines []string) bool {
 	lines = skipBlank(lines)
 	return len(lines) > 0 && isQuoted(lines[0])
+}
+
+func startsDated(lines []string) bool {
+	lines = skipBlank(lines)
+	return len(lines) > 0 && isDated(lines[0])
 }
 
 func skipBlank(lines []string) []string {
