@@ -65,10 +65,10 @@ func readGoEmotions(data string) ([]erc.Conversation, error) {
 	return all, nil
 }
 
-// readBrighter returns the texts of one language, each with all its labels. A text with
+// readBrighter returns the training texts of one language, each with all its labels. A text with
 // none is neutral.
-func readBrighter(data, split, language string) ([]erc.Conversation, error) {
-	f, err := os.Open(filepath.Join(data, "brighter", "track_a", split, language+".csv"))
+func readBrighter(data, language string) ([]erc.Conversation, error) {
+	f, err := os.Open(filepath.Join(data, "brighter", "track_a", "train", language+".csv"))
 	if err != nil {
 		return nil, err
 	}

@@ -75,7 +75,7 @@ func (m *material) readCorpora(data string) (err error) {
 	}
 	varyNames(m.comments, seeded(4))
 	for _, file := range slices.Sorted(maps.Keys(brighterLanguages)) {
-		texts, err := readBrighter(data, "train", file)
+		texts, err := readBrighter(data, file)
 		if err != nil {
 			return err
 		}
